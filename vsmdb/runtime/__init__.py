@@ -1,0 +1,1 @@
+"""What all work shares: threads, compiled kernels, the memory budget and progress."""

@@ -1,0 +1,52 @@
+"""The memory budget: how much private memory the process may use, and how work shares it."""
+
+import re
+from dataclasses import dataclass
+
+from vsmdb.errors import BudgetError, SettingError, require_integer
+from vsmdb.runtime.threads import core_count
+
+MB = 10**6
+DEFAULT_MEMORY = "2GB"
+
+_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
+_INTERPRETER = 150 * MB  # Python with NumPy, Arrow, DuckDB and numba loaded
+_PER_THREAD = 110 * MB  # one stripe of cells on its way through a step
+_MOST_THREADS = 8
+
+# The least that each kind of work needs: a fixed part, and a part for each word of the store.
+_NEEDS = {"querying": (200 * MB, 40), "writing": (400 * MB, 100)}
+
+
+@dataclass(frozen=True)
+class Budget:
+    total: int
+    threads: int
+
+    @classmethod
+    def of(cls, memory: str | int, threads: int | None = None) -> "Budget":
+        total = _bytes_in(memory)
+        if threads is not None:
+            require_integer("threads", threads, 1, 1024)
+        affordable = max(1, (total - _INTERPRETER) // _PER_THREAD)
+        return cls(total, min(threads or min(core_count(), _MOST_THREADS), affordable))
+
+    def share(self, fraction: float) -> int:
+        """A fraction of the bytes that are left once the libraries are loaded."""
+        return int((self.total - _INTERPRETER) * fraction)
+
+    def require(self, work: str, words: int) -> None:
+        fixed, per_word = _NEEDS[work]
+        least = -(-(fixed + per_word * words) // (10 * MB)) * 10
+        if self.total < least * MB:
+            raise BudgetError(
+                f"a memory budget of {self.total / MB:g}MB is too small for {work} this store; "
+                f"the least that would do is {least}MB"
+            )
+
+
+def _bytes_in(memory: str | int) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt]i?|)b?", str(memory).strip().lower())
+    if match is None:
+        raise SettingError(f"memory must be a size such as '512MB' or '2GB'; got {memory!r}")
+    return int(float(match[1]) * _UNITS[match[2]])

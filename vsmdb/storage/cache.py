@@ -1,0 +1,120 @@
+"""Folders that readers make for speed: scratch space, and exact caches that belong to one version.
+
+A folder is leased while its maker holds the lock beside it. A cache becomes permanent when its `ready` file appears.
+"""
+
+import json
+import mmap
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from vsmdb.errors import Error
+from vsmdb.storage import disk
+from vsmdb.storage.folder import Folder
+from vsmdb.storage.locks import Lock, is_held
+
+Arrays = dict[str, np.ndarray]
+
+
+def scratch_root(folder: Folder) -> Path:
+    """The store's own disk if it is writable. /tmp comes last, as it is often held in memory."""
+    with suppress(OSError):
+        folder.cache.mkdir(exist_ok=True)
+    for candidate in (folder.cache, Path("/var/tmp")):
+        if os.access(candidate, os.W_OK):
+            return candidate
+    return Path(tempfile.gettempdir())
+
+
+class Lease:
+    """A new folder, removed with this object unless it was published."""
+
+    def __init__(self, folder: Folder, key: str) -> None:
+        root = scratch_root(folder)
+        self._in_store = root == folder.cache
+        self.path = root / f"{key}.{disk.unique_name()}"
+        # Locked before the folder exists, so that clean-up never sees the folder unguarded.
+        lock = Lock(_lock_of(self.path), create=True)
+        lock.share()
+        self.release = weakref.finalize(self, _end_lease, self.path, lock, os.getpid())
+        self.path.mkdir(mode=0o777 if self._in_store else 0o700)
+
+    def publish(self, arrays: Arrays) -> threading.Thread:
+        """Keep the folder, whose files hold `arrays`, for later readers. The query does not wait for the disk."""
+        thread = threading.Thread(target=self._publish, args=(arrays,))
+        thread.start()
+        return thread
+
+    def _publish(self, arrays: Arrays) -> None:
+        if not self._in_store:
+            return
+        with suppress(OSError):  # an unsaved cache is only made again
+            for name in arrays:
+                disk.sync(self.path / name)
+            index = {
+                name: [array.dtype.name, array.shape, disk.checksum(self.path / name)] for name, array in arrays.items()
+            }
+            disk.replace_content(self.path / "ready", json.dumps(index).encode())
+
+
+def find_cache(folder: Folder, key: str) -> Arrays | None:
+    for ready in folder.cache.glob(f"{key}.*/ready"):
+        with suppress(OSError, ValueError, TypeError, Error):
+            return {name: map_array(path, dtype, shape) for name, path, dtype, shape, _ in _entries(folder, ready)}
+    return None
+
+
+def altered_caches(folder: Folder) -> list[Path]:
+    altered = []
+    for ready in folder.cache.glob("*/ready"):
+        try:
+            intact = all(disk.checksum(path) == checksum for _, path, _, _, checksum in _entries(folder, ready))
+        except (OSError, ValueError, TypeError):
+            intact = not ready.exists()  # a writer has just removed it
+        if not intact:
+            altered.append(ready.parent)
+    return altered
+
+
+def remove_unused_caches(folder: Folder, live_keys: Collection[str]) -> None:
+    for path in folder.cache.glob("*"):
+        wanted = path.name.split(".")[0] in live_keys and (path / "ready").exists()
+        if path.is_dir() and not is_held(_lock_of(path)):
+            if not wanted:
+                disk.remove(path)
+            disk.remove(_lock_of(path))
+
+
+def map_array(path: Path, dtype: str, shape: Collection[int]) -> np.ndarray:
+    """A file as a read-only array. Its pages belong to the system's cache, not to this process."""
+    with path.open("rb") as file:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
+    return np.frombuffer(content, np.dtype(dtype).newbyteorder("<")).reshape(tuple(shape))
+
+
+def _entries(folder: Folder, ready: Path) -> list[tuple[str, Path, str, list[int], str]]:
+    inside = f"cache/{ready.parent.name}"
+    index = dict(json.loads(folder.inside(f"{inside}/ready").read_bytes()))
+    return [(name, folder.inside(f"{inside}/{name}"), *details) for name, details in index.items()]
+
+
+def _lock_of(path: Path) -> Path:
+    return path.with_name(path.name + ".lock")
+
+
+def _end_lease(path: Path, lock: Lock, owner: int) -> None:
+    if os.getpid() != owner:
+        return  # a forked child does not own its parent's folders
+    with suppress(OSError):
+        if not (path / "ready").exists():
+            disk.remove(path)
+    lock.release()
+    with suppress(OSError):
+        disk.remove(_lock_of(path))

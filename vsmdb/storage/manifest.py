@@ -1,0 +1,191 @@
+"""The manifest: the settings and the files of one version of a store. docs/format.md describes it."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import xxhash
+
+from vsmdb.errors import DamagedStoreError, StoreError
+
+FORMAT = 1
+FIELD_TYPES = ("BOOLEAN", "BIGINT", "DOUBLE", "DATE", "TIMESTAMP", "VARCHAR", "VARCHAR[]", "JSON")
+ARRAY_TYPES = ("int8", "int32", "int64", "uint64", "float32", "float64")
+SPACE_NAME = re.compile("[a-z][a-z0-9_]{0,62}")
+
+# No "..", drive or glob fits this, so a manifest from elsewhere cannot name a file outside its store.
+_DATA_PATH = re.compile(r"data(/[a-z0-9_]+(\.[a-z0-9_]+)*)+")
+
+
+@dataclass(frozen=True)
+class File:
+    """An immutable file. One of a table also has its rows, and the range of the table's first column."""
+
+    path: str
+    size: int
+    checksum: str
+    rows: int = 0
+    first: int = 0
+    last: int = 0
+
+    def __post_init__(self) -> None:
+        _expect(_DATA_PATH.fullmatch(self.path), f"the path {self.path!r}")
+        _expect_integers(self.size, self.rows, self.first, self.last)
+
+
+Files = tuple[File, ...]
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Changes to every table. `documents` and `tokens` are net numbers, negative after a delete."""
+
+    documents: int
+    tokens: int
+    tables: dict[str, Files]
+
+    def __post_init__(self) -> None:
+        _expect_integers(self.documents, self.tokens)
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for files in self.tables.values() for file in files)
+
+
+@dataclass(frozen=True)
+class Array:
+    """A Zarr array, chunked by rows."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    chunk_rows: int
+    chunks: Files
+
+    def __post_init__(self) -> None:
+        _expect(self.dtype in ARRAY_TYPES, f"the array type {self.dtype!r}")
+        _expect_integers(self.chunk_rows, *self.shape)
+        _expect(len(self.chunks) == -(-self.shape[0] // max(self.chunk_rows, 1)), "the number of chunks")
+
+
+@dataclass(frozen=True)
+class Group:
+    """A Zarr group, and the Parquet table that names its rows."""
+
+    arrays: dict[str, Array]
+    metadata: Files
+    keys: Files = ()
+
+    def files(self) -> Files:
+        return (*self.metadata, *self.keys, *(chunk for array in self.arrays.values() for chunk in array.chunks))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fitted space. A key's vector is in the last layer that lists it."""
+
+    factors: Group
+    layers: tuple[Group, ...]
+    exponent: float
+    subwords: bool
+    residual: float
+    tokens: int  # in the store when it was fitted
+    changed_tokens: int = 0  # added or deleted since
+
+    @property
+    def dimensions(self) -> int:
+        return self.factors.arrays["singular_values"].shape[0]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    version: int
+    analyzer: dict[str, Any]
+    spaces: dict[str, dict[str, Any]]
+    fields: dict[str, str] = field(default_factory=dict)
+    next_doc: int = 0
+    next_word: int = 0
+    next_fresh_id: int = 1
+    segments: tuple[Segment, ...] = ()
+    fits: dict[str, Fit] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _expect_integers(self.version, self.next_doc, self.next_word, self.next_fresh_id)
+        for name in self.spaces:
+            _expect(SPACE_NAME.fullmatch(name), f"the space name {name!r}")
+        for name, sql_type in self.fields.items():
+            _expect(sql_type in FIELD_TYPES, f"the type of the field {name!r}")
+
+    @property
+    def documents(self) -> int:
+        return sum(segment.documents for segment in self.segments)
+
+    @property
+    def tokens(self) -> int:
+        return sum(segment.tokens for segment in self.segments)
+
+    def files(self) -> Iterator[File]:
+        for segment in self.segments:
+            for files in segment.tables.values():
+                yield from files
+        for fit in self.fits.values():
+            for group in (fit.factors, *fit.layers):
+                yield from group.files()
+
+    def cache_key(self, space: str) -> str:
+        """Equal for two versions only if the space has the same counts and settings in both."""
+        checksums = [file.checksum for segment in self.segments for files in segment.tables.values() for file in files]
+        return _checksum([space, self.spaces[space], checksums, self.next_word, self.next_doc])
+
+    def encode(self) -> bytes:
+        return json.dumps({"format": FORMAT, "checksum": _checksum(self), **vars(self)}, default=vars).encode()
+
+    @classmethod
+    def decode(cls, content: bytes, where: str) -> "Manifest":
+        try:
+            record = json.loads(content)
+            if (found := record.pop("format")) > FORMAT:
+                raise StoreError(
+                    f"{where} has format {found}, and this vsmdb reads formats up to {FORMAT}; upgrade vsmdb to open it"
+                )
+            _expect(record.pop("checksum") == _checksum(record), "its checksum")
+            segments = tuple(map(_segment, record["segments"]))
+            return cls(**record | {"segments": segments, "fits": {k: _fit(v) for k, v in record["fits"].items()}})
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            raise DamagedStoreError(f"{where} is damaged: {error}") from None
+
+
+def _files(records: list[dict[str, Any]]) -> Files:
+    return tuple(File(**record) for record in records)
+
+
+def _segment(record: dict[str, Any]) -> Segment:
+    return Segment(**record | {"tables": {name: _files(files) for name, files in record["tables"].items()}})
+
+
+def _group(record: dict[str, Any]) -> Group:
+    arrays = {
+        name: Array(**array | {"shape": tuple(array["shape"]), "chunks": _files(array["chunks"])})
+        for name, array in record["arrays"].items()
+    }
+    return Group(arrays, _files(record["metadata"]), _files(record["keys"]))
+
+
+def _fit(record: dict[str, Any]) -> Fit:
+    return Fit(**record | {"factors": _group(record["factors"]), "layers": tuple(map(_group, record["layers"]))})
+
+
+def _checksum(value: object) -> str:
+    return xxhash.xxh3_64_hexdigest(json.dumps(value, default=vars, sort_keys=True).encode())
+
+
+def _expect(condition: object, what: str) -> None:
+    if not condition:
+        raise ValueError(f"{what} is not valid")
+
+
+def _expect_integers(*values: object) -> None:
+    for value in values:
+        if type(value) is not int:
+            raise ValueError(f"{value!r} is not a whole number")

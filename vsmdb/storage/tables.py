@@ -1,0 +1,43 @@
+"""The tables that segments hold."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Table:
+    """A kind of Parquet file.
+
+    A table with `sums` is additive: its true content is those columns summed over all segments by the others, less
+    the rows that sum to zero. Any other table has rows that belong to a document, and count until it is deleted.
+    """
+
+    name: str
+    columns: dict[str, str]  # with SQL types; files record the range of the first, which is an id
+    sums: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()  # by default, the keys
+    group_rows: int = 1 << 16
+    tiled: bool = False  # row groups also split the range of the second column
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(column for column in self.columns if column not in self.sums)
+
+
+DOCUMENTS = Table(
+    "documents",
+    {"doc": "INTEGER", "digest": "BIGINT", "line": "BIGINT"}
+    | dict.fromkeys(["id", "text", "metadata", "source", "edition"], "VARCHAR"),
+    group_rows=1 << 13,
+)
+TOKENS = Table(
+    "tokens", {"doc": "INTEGER", "word_id": "INTEGER", "gap": "TINYINT", "start": "INTEGER", "length": "INTEGER"}
+)
+DELETED = Table("deleted", {"doc": "INTEGER"})
+VOCABULARY = Table(
+    "vocabulary",
+    {"word_id": "INTEGER", "word": "VARCHAR", "n": "BIGINT", "docs": "BIGINT"},
+    sums=("n", "docs"),
+    order=("word",),
+    group_rows=1 << 15,
+)
+POSTINGS = Table("postings", {"word_id": "INTEGER", "doc": "INTEGER", "n": "BIGINT"}, sums=("n",), group_rows=1 << 15)
