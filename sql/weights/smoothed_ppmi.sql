@@ -1,0 +1,27 @@
+-- PPMI in bits, with smoothed context probabilities (Levy, Goldberg and Dagan 2015) and the expected effect of
+-- word2vec's subsampling of frequent contexts (Mikolov et al. 2013). With marginals m and their total N:
+--     p(c) = min(1, sqrt(sample N / m(c)))        kept = sum(m(c) p(c)) / N
+--     P(c) is proportional to (m(c) p(c))^alpha   weight = log2(n p(c) / (kept m(w) P(c)))
+-- Inputs: cells, targets, contexts, all_contexts, total. Output: the cells whose weight is positive.
+-- parameter: alpha = 0.75, from 0 to 1
+-- parameter: sample = 1e-5, from 1e-9 to 1
+
+-- step: context_terms
+WITH sampled AS (
+    SELECT id, all_contexts.n, least(1, sqrt($sample * total.n / all_contexts.n)) AS p
+    FROM all_contexts, total
+),
+-- Sums of decimals do not depend on their order, so the weights are the same on every run.
+sums AS (
+    SELECT sum((n * p)::DECIMAL(38, 15))::DOUBLE AS kept_n, sum(pow(n * p, $alpha)::DECIMAL(38, 15))::DOUBLE AS scale
+    FROM sampled
+)
+SELECT id, p / (kept_n / total.n * pow(sampled.n * p, $alpha) / scale) AS boost
+FROM sampled SEMI JOIN contexts USING (id), sums, total
+
+-- step: weights
+SELECT cells.*, log2(cells.n * boost / targets.n) AS weight
+FROM cells
+JOIN targets ON targets.id = target_id
+JOIN context_terms ON context_terms.id = context_id
+WHERE cells.n * boost / targets.n > 1 + 1e-12

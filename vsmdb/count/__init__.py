@@ -1,0 +1,1 @@
+"""Tokens to counts: a file for each kind of space."""

@@ -1,0 +1,89 @@
+"""Metadata fields: their names and SQL types, which widen as documents arrive."""
+
+import json
+import sys
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+
+from vsmdb.errors import InputError
+
+_MOST_FIELDS = 2000
+_WIDER = {frozenset({"BIGINT", "DOUBLE"}): "DOUBLE", frozenset({"DATE", "TIMESTAMP"}): "TIMESTAMP"}
+
+
+def is_missing(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    if value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT)):
+        return True
+    return isinstance(value, float) and value != value
+
+
+class Fields:
+    def __init__(self, types: Mapping[str, str]) -> None:
+        self.types = dict(types)
+        # SQL ignores letter case, so the first spelling of a name stands for all.
+        self._spellings = {name.lower(): name for name in types}
+        self._encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain_or_text)
+
+    def encode(self, metadata: Mapping[Any, Any]) -> str:
+        """A document's metadata as a JSON object. New fields, and wider types, are noted in `types`."""
+        values = {}
+        for given, value in metadata.items():
+            if is_missing(value := _plain(value)):
+                continue
+            name, sql_type = self._name(given), _type_of(value)
+            if name in values:
+                raise InputError(f"two columns are named {name!r}, apart from letter case; rename one")
+            known = self.types.setdefault(name, sql_type)
+            if known != sql_type:
+                self.types[name] = _WIDER.get(frozenset({known, sql_type}), "VARCHAR")
+            values[name] = value
+        return self._encoder.encode(dict(sorted(values.items())))
+
+    def _name(self, given: object) -> str:
+        name = str(given).replace("\0", "").strip() or "unnamed"
+        if name.lower() in ("id", "text"):  # another column was chosen for that role
+            name += "_"
+        if len(self._spellings) >= _MOST_FIELDS and name.lower() not in self._spellings:
+            raise InputError(f"a store has at most {_MOST_FIELDS:,} metadata fields, and {name!r} would be one more")
+        return self._spellings.setdefault(name.lower(), name)
+
+
+def _plain(value: Any) -> Any:
+    if type(value) in (str, int, float):
+        return value
+    if isinstance(value, datetime) and value.tzinfo is not None:
+        return value.astimezone(UTC).replace(tzinfo=None)
+    if isinstance(value, Decimal):
+        return float(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _plain_or_text(value: Any) -> Any:
+    plain = _plain(value)
+    return str(value) if plain is value else plain
+
+
+def _type_of(value: object) -> str:
+    match value:
+        case str():
+            return "VARCHAR"
+        case bool():
+            return "BOOLEAN"
+        case int():
+            return "BIGINT" if -(2**63) <= value < 2**63 else "VARCHAR"
+        case float():
+            return "DOUBLE"
+        case datetime():
+            return "TIMESTAMP"
+        case date():
+            return "DATE"
+        case list() | tuple() if all(isinstance(item, str) for item in value):
+            return "VARCHAR[]"
+        case list() | tuple() | dict():
+            return "JSON"
+    return "VARCHAR"

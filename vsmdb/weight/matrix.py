@@ -1,0 +1,110 @@
+"""The whole weighted matrix of one version, in files that are mapped. It is an exact cache of the `weights` view.
+
+Stripe by stripe, the segments' cells are added up and then weighted by the space's formula in DuckDB.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vsmdb.runtime.arrow import table_of, to_numpy
+from vsmdb.runtime.progress import progress
+from vsmdb.runtime.threads import run_all, stream
+from vsmdb.storage import disk
+from vsmdb.storage.cache import Arrays, Lease, map_array
+from vsmdb.storage.parquet import holds_any, read_groups, stripe_ranges
+from vsmdb.storage.scratch import map_for_writing
+from vsmdb.storage.version import Version
+from vsmdb.weight import matrix_kernels as kernels
+from vsmdb.weight.space import Side
+from vsmdb.weight.sparse import ENTRY, SparseRows, positions_in, starts_of
+from vsmdb.weight.views import SpaceSql
+
+
+class _Block(NamedTuple):
+    lengths: np.ndarray
+    squares: np.ndarray
+    member_squares: np.ndarray
+    entries: np.ndarray
+
+
+def weigh_matrix(version: Version, sql: SpaceSql, side: Side, lease: Lease) -> Arrays:
+    """Rows by `side`, which must be an order on disk, with the ids and the norms of both sides."""
+    ids = {each: to_numpy(version.engine.table(f"SELECT id FROM {sql.offered(each)} ORDER BY id")[0]) for each in Side}
+    owners, members = ids[side], ids[side.other]
+    weigher = _Weigher(version, sql, side, members)
+    wanted = [owners[slice(*owners.searchsorted([span.start, span.stop]))] for span in stripe_ranges(weigher.files)]
+
+    lengths, squares, member_squares = [np.empty(0, np.int64)], [np.empty(0)], np.zeros(len(members))
+    with (lease.path / "entries").open("wb") as file, progress("Weighting", len(wanted)) as advance:
+        for block in stream(weigher.weigh, filter(len, wanted), version.budget.threads):
+            file.write(block.entries.view(np.uint8).data)
+            lengths.append(block.lengths)
+            squares.append(block.squares)
+            member_squares += block.member_squares
+            advance(1)
+    return _saved(
+        lease,
+        starts=starts_of(np.concatenate(lengths)),
+        **{f"{each}_ids": ids[each] for each in Side},
+        **{f"{side}_norms": np.sqrt(np.concatenate(squares)), f"{side.other}_norms": np.sqrt(member_squares)},
+    )
+
+
+def transpose_matrix(rows: SparseRows, width: int, lease: Lease, threads: int) -> Arrays:
+    parts = rows.blocks(len(rows.entries) // threads + 1)
+
+    def count(part: slice) -> np.ndarray:
+        return kernels.count_members(rows.entries[rows.starts[part.start] : rows.starts[part.stop]], width)
+
+    # Each part fills its own stretch of every new row, so the rows come out sorted on any number of threads.
+    before = np.cumsum([np.zeros(width, np.int64), *run_all(count, parts, threads)], axis=0)
+    starts = starts_of(before[-1])
+    with (lease.path / "entries").open("w+b") as file:
+        entries = map_for_writing(file, int(starts[-1]) * ENTRY.itemsize).view(ENTRY)
+
+    def scatter(number: int) -> None:
+        kernels.scatter_rows(*rows, parts[number].start, parts[number].stop, starts[:-1] + before[number], entries)
+
+    run_all(scatter, range(len(parts)), threads)
+    return _saved(lease, starts=starts)
+
+
+def _saved(lease: Lease, **arrays: np.ndarray) -> Arrays:
+    for name, array in arrays.items():
+        disk.write(lease.path / name, array.tobytes())
+    types = {name: array.dtype.name for name, array in arrays.items()} | {"entries": "uint64"}
+    return {name: map_array(lease.path / name, dtype, [-1]) for name, dtype in types.items()}
+
+
+class _Weigher:
+    def __init__(self, version: Version, sql: SpaceSql, side: Side, members: np.ndarray) -> None:
+        self.files = [file for files in version.relations.files_by_segment(sql.cell_table) for file in files]
+        self._version, self._side, self._members = version, side, members
+        self._columns = [*sql.cell_table.keys, "n"]
+        self._positions = positions_in(members, int(members.max(initial=-1)) + 1)
+        self._query = f"SELECT place, weight::FLOAT FROM ({sql.own_weights(sql.in_events('block'))})"
+
+    def weigh(self, wanted: np.ndarray) -> _Block:
+        ends, owners, members, n = kernels.merge_runs(*self._runs(wanted), wanted, self._members, self._positions)
+        # DuckDB returns cells in any order, so each carries its place.
+        places = np.arange(len(n), dtype=np.int32)
+        block = table_of({self._side.id: owners, self._side.other.id: members, "n": n, "place": places})
+        weights = np.zeros(len(n), np.float32)
+        for batch in self._version.engine.batches(self._query, 1 << 16, block=block):
+            kernels.place_weights(to_numpy(batch[0]), to_numpy(batch[1]), weights)
+        entries, member_squares = np.empty(len(n), ENTRY), np.zeros(len(self._members))
+        lengths, squares = kernels.keep_weighted(ends, members, weights, self._positions, entries, member_squares)
+        return _Block(lengths, squares, member_squares, entries[: lengths.sum()])
+
+    def _runs(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The stored cells in the range of `wanted`, as sorted runs end to end, and where each run starts."""
+        runs = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.int64))]
+        for file in self.files:
+            if holds_any(wanted, file.first, file.last):
+                for group in read_groups(self._version.snapshot.path(file), self._columns, wanted):
+                    owners, members, n = map(to_numpy, group.columns)
+                    within = slice(*owners.searchsorted([wanted[0], wanted[-1] + 1]))
+                    runs.append((owners[within], members[within], n[within]))
+        owners, members, n = map(np.concatenate, zip(*runs, strict=True))
+        return owners, members, n, starts_of(np.array([len(run[0]) for run in runs]))

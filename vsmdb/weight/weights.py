@@ -1,0 +1,129 @@
+"""A space's weights in one version, by the row or as a whole."""
+
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+
+from vsmdb.errors import DamagedStoreError
+from vsmdb.runtime.arrow import table_of, to_numpy
+from vsmdb.runtime.memo import Memo
+from vsmdb.storage.cache import Arrays, Lease, find_cache
+from vsmdb.storage.commit import explained_os_errors
+from vsmdb.storage.manifest import File
+from vsmdb.storage.parquet import holds_any
+from vsmdb.storage.tables import Table
+from vsmdb.storage.version import Version
+from vsmdb.weight.space import Keys, Side, SpaceSettings
+from vsmdb.weight.sparse import ENTRY, SparseRows, entries_of, runs_of, starts_of
+from vsmdb.weight.views import SpaceSql
+
+_BLOCK_CELLS = 1 << 21
+# After about this many look-ups through SQL, the matrix in their order would have paid for itself.
+_LOOKUPS_BEFORE_MATRIX = 16
+
+
+class Weights:
+    """Weights are float32 here, whichever way they are read. `keep` saves the matrix for other handles."""
+
+    def __init__(self, version: Version, name: str, settings: SpaceSettings, *, keep: bool = True) -> None:
+        self.version, self.name, self.settings = version, name, settings
+        self.sql = SpaceSql(version.relations, name, settings)
+        self._keep = keep
+        self._first_side = Side.CONTEXT if settings.symmetric else settings.stored_by
+        self._memo = Memo()
+        self._leases: list[Lease] = []
+        self._savers: list[threading.Thread] = []
+        self._lookups = 0
+
+    def keys(self, side: Side) -> Keys:
+        side = Side.TARGET if self.settings.symmetric else side
+        return self._memo.get(("keys", side), lambda: self.settings.keys(self.version, side))
+
+    def ids(self, side: Side) -> np.ndarray:
+        """The ids of the matrix's rows or columns, ascending."""
+        return self._arrays(self._first_side)[f"{side}_ids"]
+
+    def norms(self, side: Side) -> np.ndarray:
+        return self._arrays(self._first_side)[f"{side}_norms"]
+
+    def matrix(self, side: Side) -> SparseRows:
+        """Every row of one side. Rows and members are positions among `ids`."""
+        arrays = self._arrays(side)
+        return SparseRows(arrays["starts"], arrays["entries"].view(ENTRY))
+
+    def rows(self, side: Side, ids: np.ndarray) -> Iterator[tuple[np.ndarray, SparseRows]]:
+        """Blocks of the sorted, distinct `ids`, each with its rows, whose members are ids too."""
+        self._lookups += 1
+        busy = self._lookups > _LOOKUPS_BEFORE_MATRIX and self._saved(self._first_side) is not None
+        read = self._rows_of_matrix if busy or self._saved(side) is not None else self._rows_by_sql
+        most_cells = np.minimum(self.keys(side).counts[ids] * 16, len(self.keys(side.other).counts) // 4 + 1)
+        for part in runs_of(np.cumsum(most_cells), _BLOCK_CELLS) if len(ids) > 1 else [slice(len(ids))]:
+            yield ids[part], read(side, ids[part])
+
+    def wait_until_saved(self) -> None:
+        for saver in self._savers:
+            saver.join()
+
+    def _rows_by_sql(self, side: Side, ids: np.ndarray) -> SparseRows:
+        by = self.settings.stored_by if self.settings.symmetric else side
+        test = f"= {ids[0]}" if len(ids) == 1 else "IN (SELECT id FROM wanted)"
+
+        def narrowed(scan: str) -> str:
+            return f"(SELECT {by.id} AS {side.id}, {by.other.id} AS {side.other.id}, n FROM {scan} AS s WHERE s.{by.id} {test})"
+
+        def needed(file: File) -> bool:
+            return by is not self.settings.stored_by or holds_any(ids, file.first, file.last)
+
+        shape = Table("", dict.fromkeys([side.id, side.other.id, "n"], ""), sums=("n",))
+        cells = self.sql.in_events(self.version.relations.summed(self.sql.cell_table, narrowed, shape, needed))
+        query = (
+            f"SELECT {side.id}, {side.other.id}, weight::FLOAT AS w FROM ({self.sql.own_weights(cells)}) WHERE w <> 0"
+        )
+        owners, members, weights = map(
+            to_numpy, self.version.engine.table(f"{query} ORDER BY 1, 2", wanted=table_of({"id": ids})).columns
+        )
+        return SparseRows(np.append(owners.searchsorted(ids), len(owners)), entries_of(members, weights))
+
+    def _rows_of_matrix(self, side: Side, ids: np.ndarray) -> SparseRows:
+        matrix, listed = self.matrix(side), self.ids(side)
+        # An offered key that never met a context has no row, which makes its two searches agree.
+        starts, stops = (matrix.starts[listed.searchsorted(ids, edge)].tolist() for edge in ("left", "right"))
+        rows = [matrix.entries[start:stop].view(np.uint64) for start, stop in zip(starts, stops, strict=True)]
+        entries = np.concatenate([np.empty(0, np.uint64), *rows]).view(ENTRY)
+        entries["member"] = self.ids(side.other)[entries["member"]]
+        return SparseRows(starts_of(np.subtract(stops, starts)), entries)
+
+    def _cache_key(self, side: Side) -> str:
+        return self._memo.get("cache key", lambda: self.version.manifest.cache_key(self.name)) + f".{side}"
+
+    def _saved(self, side: Side) -> Arrays | None:
+        """The matrix by `side`, if this or another handle has made it."""
+        return self._memo.values.get(("made", side)) or self._memo.get(("found", side), lambda: self._find(side))
+
+    def _find(self, side: Side) -> Arrays | None:
+        arrays = find_cache(self.version.folder, self._cache_key(side))
+        if arrays is not None:
+            starts = arrays["starts"]
+            # The kernels trust these.
+            if starts[0] != 0 or starts[-1] != len(arrays["entries"]) or (np.diff(starts) < 0).any():
+                raise DamagedStoreError(f"{self.version.folder.cache} is damaged; delete it, and it is made again")
+        return arrays
+
+    def _arrays(self, side: Side) -> Arrays:
+        return self._saved(side) or self._memo.get(("made", side), lambda: self._make(side))
+
+    def _make(self, side: Side) -> Arrays:
+        from vsmdb.weight.matrix import transpose_matrix, weigh_matrix
+
+        with explained_os_errors(self.version.folder.root):
+            lease = Lease(self.version.folder, self._cache_key(side))
+            if side is self._first_side:
+                arrays = weigh_matrix(self.version, self.sql, side, lease)
+            else:
+                threads = self.version.budget.threads
+                arrays = transpose_matrix(self.matrix(side.other), len(self.ids(side)), lease, threads)
+        self._leases.append(lease)
+        if self._keep:
+            self._savers.append(lease.publish(arrays))
+        return arrays
