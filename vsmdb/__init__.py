@@ -1,0 +1,43 @@
+"""vsmdb: an embedded, out-of-core database of vector space models."""
+
+from vsmdb.builder import build
+from vsmdb.count.word_context import WordContext
+from vsmdb.database import Database, create, open
+from vsmdb.errors import (
+    BudgetError,
+    BusyError,
+    DamagedStoreError,
+    Error,
+    FitError,
+    InputError,
+    QueryError,
+    SettingError,
+    StoreError,
+    UnknownKeyError,
+)
+from vsmdb.query.ranking import Match
+from vsmdb.spaces.space import Space
+from vsmdb.text.analyzer import Analyzer
+
+__version__ = "0.1.0.dev0"
+
+__all__ = [
+    "Analyzer",
+    "BudgetError",
+    "BusyError",
+    "DamagedStoreError",
+    "Database",
+    "Error",
+    "FitError",
+    "InputError",
+    "Match",
+    "QueryError",
+    "SettingError",
+    "Space",
+    "StoreError",
+    "UnknownKeyError",
+    "WordContext",
+    "build",
+    "create",
+    "open",
+]

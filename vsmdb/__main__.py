@@ -1,0 +1,3 @@
+from vsmdb.cli import main
+
+main()

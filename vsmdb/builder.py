@@ -1,0 +1,77 @@
+"""Creating, filling and fitting a store in one step that either finishes or leaves nothing."""
+
+import glob
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vsmdb.database import PathName, Spaces, create
+from vsmdb.errors import InputError, NothingToFitError, StoreError
+from vsmdb.runtime.budget import DEFAULT_MEMORY
+from vsmdb.storage import disk
+from vsmdb.storage.commit import explained_os_errors
+from vsmdb.storage.locks import Lock, is_held
+from vsmdb.text.analyzer import Analyzer
+from vsmdb.write.results import Change, Fitted
+
+
+class Built(NamedTuple):
+    change: Change
+    tokens: int
+    fits: list[Fitted]
+
+
+def build(
+    path: PathName,
+    *inputs: PathName | Iterable[PathName],
+    spaces: Spaces | None = None,
+    analyzer: Analyzer | None = None,
+    memory: str | int = DEFAULT_MEMORY,
+    threads: int | None = None,
+    fit: bool = True,
+    **reading: Any,
+) -> Built:
+    """`create`, `add_files` with the `reading` options, and `fit`. Counts with nothing to fit are still stored."""
+    with (
+        _staged(Path(path).expanduser()) as stage,
+        create(stage, spaces=spaces, analyzer=analyzer, memory=memory, threads=threads) as db,
+    ):
+        change = db.add_files(*inputs, **reading)
+        if not (tokens := db.tokens):
+            found = f"{change.added:,} documents, none with a word" if change.added else "no documents"
+            skipped = f"; {len(change.skipped_files):,} files were not text" if change.skipped_files else ""
+            raise InputError(f"the corpus is empty: the input has {found}{skipped}")
+        try:
+            return Built(change, tokens, db.fit() if fit else [])
+        except NothingToFitError as error:
+            return Built(change, tokens, error.fits)
+
+
+@contextmanager
+def _staged(path: Path) -> Iterator[Path]:
+    """A hidden path beside `path`, which takes its name at the end. What a killed build left is cleared first."""
+    _refuse_existing(path)
+    with explained_os_errors(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for old_lock in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 16}.building"):
+            if not is_held(old_lock):
+                disk.remove(old_lock.with_suffix(""))
+                disk.remove(old_lock)
+        stage = path.with_name(f".{path.name}.{disk.unique_name()}")
+        lock = Lock(lock_path := stage.with_name(stage.name + ".building"), create=True)
+        try:
+            lock.share()
+            yield stage
+            _refuse_existing(path)
+            disk.rename(stage, path)
+            disk.sync(path.parent)
+        finally:
+            disk.remove(stage)
+            lock.release()
+            disk.remove(lock_path)
+
+
+def _refuse_existing(path: Path) -> None:
+    if path.exists() or path.is_symlink():
+        raise StoreError(f"{path} already exists; `vsmdb add` adds to a store, or choose another path")

@@ -1,0 +1,57 @@
+"""The DuckDB functions behind the macros."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from vsmdb.query.questions import Options, ask
+from vsmdb.query.readers import Readers
+from vsmdb.weight.space import Side
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_PARAMETERS = ["VARCHAR", "VARCHAR", "BOOLEAN", "VARCHAR[]", "BIGINT", "VARCHAR", "VARCHAR", "VARCHAR"]
+_RESULTS = {
+    "matches": (
+        "STRUCT(key VARCHAR, score DOUBLE)[]",
+        pa.list_(pa.struct({"key": pa.string(), "score": pa.float64()})),
+    ),
+    "score": ("DOUBLE", pa.float64()),
+    "vector": ("FLOAT[]", pa.list_(pa.float32())),
+}
+
+
+def register_functions(connection: "DuckDBPyConnection", versions: Mapping[str, Readers]) -> None:
+    """A function's `space` argument is a key of `versions`, a dot, and the space's name."""
+    for name, (sql_type, arrow_type) in _RESULTS.items():
+        function = _function(versions, arrow_type)
+        connection.create_function(
+            f"vsmdb_{name}", function, _PARAMETERS, sql_type, type="arrow", null_handling="special"
+        )
+
+
+def _function(versions: Mapping[str, Readers], result: pa.DataType) -> Callable[..., pa.Array]:
+    def answer(
+        question: Any, space: Any, transposed: Any, keys: Any, k: Any, mode: Any, measure: Any, unknown: Any
+    ) -> pa.Array:
+        queries, alike = keys.to_pylist(), defaultdict(list)
+        settings = zip(
+            *(column.to_pylist() for column in (question, space, transposed, k, mode, measure, unknown)), strict=True
+        )
+        for row, setting in enumerate(settings):
+            if None not in queries[row]:  # NULL in, NULL out
+                alike[setting].append(row)
+        answers = [None] * len(queries)
+        for (name, address, is_transposed, *options), rows in alike.items():
+            version, _, space_name = address.partition(".")
+            reader = versions[version].reader(space_name, Side.CONTEXT if is_transposed else Side.TARGET)
+            for row, found in zip(
+                rows, ask(reader, name, [queries[row] for row in rows], Options(*options)), strict=True
+            ):
+                answers[row] = found
+        return pa.array(answers, result)
+
+    return answer

@@ -1,0 +1,78 @@
+"""Running a user's SQL.
+
+Each version's views live in a database of their own, and the user's tables in the default one. A relation therefore
+keeps reading the version that it was made on, however late it is fetched.
+"""
+
+import threading
+import weakref
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from vsmdb.catalog.functions import register_functions
+from vsmdb.catalog.views import view_statements
+from vsmdb.errors import QueryError
+from vsmdb.query.readers import Readers
+from vsmdb.runtime.memo import Memo
+from vsmdb.storage import disk
+from vsmdb.storage.engine import Engine, log
+from vsmdb.storage.sql import identifier, literal, statement
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+
+class SqlSession:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._versions: weakref.WeakValueDictionary[str, Readers] = weakref.WeakValueDictionary()
+        self._catalogs: weakref.WeakKeyDictionary[Readers, Memo] = weakref.WeakKeyDictionary()
+        self._registered: dict[str, Any] = {}
+        self._connection = engine.cursor()
+        register_functions(self._connection, self._versions)
+
+    def register(self, name: str, table: Any) -> None:
+        try:
+            with self._engine.cursor() as cursor:
+                cursor.register(name, table)
+        except duckdb.Error as error:
+            raise QueryError(f"cannot register {name!r}: {error}") from None
+        self._registered = self._registered | {name: table}
+
+    def sql(self, readers: Readers, query: str, parameters: Any) -> "DuckDBPyRelation":
+        catalog = self._catalogs.setdefault(readers, Memo())
+        search_path = catalog.get("search path", lambda: self._install(readers))
+        # A connection serves one thread at a time.
+        own = catalog.get("threads", threading.local)
+        if not hasattr(own, "cursor"):
+            own.cursor, own.registered = self._cursor(search_path), {}
+        log.debug("%s", query)
+        try:
+            for name, table in self._registered.items():
+                if own.registered.get(name) is not table:
+                    own.cursor.register(name, table)
+                    own.registered[name] = table
+            relation = own.cursor.sql(query, params=parameters)
+        except duckdb.Error as error:
+            raise QueryError(str(error)) from None
+        if relation is not None:
+            weakref.finalize(relation, id, readers)  # the relation keeps its version's files on disk
+        return relation
+
+    def _cursor(self, search_path: str) -> "DuckDBPyConnection":
+        cursor = self._engine.cursor()
+        cursor.execute(f"SET search_path = {literal(search_path)}").fetchall()
+        return cursor
+
+    def _install(self, readers: Readers) -> str:
+        version, database = readers.version, f"v{disk.unique_name()}"
+        version.budget.require("querying", version.manifest.next_word)
+        self._versions[database] = readers
+        statements = [f"ATTACH ':memory:' AS {database}", *view_statements(version.relations, f"{database}.")]
+        schemas = {name: f"{database}.{identifier(name)}" for name in version.manifest.spaces}
+        for name, schema in schemas.items():
+            statements.append(statement("space/macros", schema=schema, space=literal(f"{database}.{name}")))
+        self._engine.run_when_collected(readers, f"DETACH DATABASE IF EXISTS {database}")
+        self._engine.rows(";\n".join(statements))
+        return ",".join(["memory.main", f"{database}.main", *schemas.values()])

@@ -1,0 +1,74 @@
+"""Arguments that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+import vsmdb
+from vsmdb.cli.output import FORMATS
+from vsmdb.database import DEFAULT_WAIT
+from vsmdb.runtime.budget import DEFAULT_MEMORY
+
+Command = Callable[..., Any]
+
+
+def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user typed; the library has the defaults of the others."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+resources = together(
+    click.option("--memory", default=DEFAULT_MEMORY, show_default=True, help="Bound on the process's private memory."),
+    click.option("--threads", type=int, help="At most this many threads."),
+)
+wait = click.option(
+    "--wait", type=float, default=DEFAULT_WAIT, show_default=True, help="Seconds to wait for another writer."
+)
+space = click.option("--space", default="words", show_default=True, help="The space; NAME.T is its transpose.")
+mode = click.option("--mode", help="sparse or dense; by default dense once the space is fitted.")
+output = click.option("--format", "output", type=click.Choice(FORMATS), default="table", show_default=True)
+encoding = click.option("--encoding", default="utf-8", show_default=True, help="For files without a byte order mark.")
+
+reading = together(
+    click.option("--lines", is_flag=True, help="Make each line of a text file a document."),
+    encoding,
+    click.option("--text-column", default="text", show_default=True, help="The column of a table that holds the text."),
+    click.option("--id-column", help="The column that holds the ids; by default `id`, if there is one."),
+)
+fitting = together(
+    click.option("--dim", type=int, help="Dimensions; by default 300, and fewer for a small corpus."),
+    click.option("--exponent", type=float, help="Vectors are U S^exponent."),
+    click.option("--tolerance", type=float, help="The residual at which the SVD stops."),
+    click.option("--subwords/--no-subwords", default=None, help="Blend in character n-grams."),
+)
+settings = together(
+    click.option("--window", type=int, help="Tokens on either side of a word."),
+    click.option("--decay", help="none, linear or harmonic."),
+    click.option("--min-count", type=int, help="Tokens that a word needs to be queried."),
+    click.option("--min-docs", type=int, help="Documents that a word needs to be queried."),
+    click.option("--weighting", help="A formula, such as ppmi or 'smoothed_ppmi(alpha=1)'."),
+    fitting,
+)
+
+
+def store(command: Command) -> Command:
+    """Take STORE as the first argument, and hand the command an open handle."""
+
+    @click.argument("store")
+    @wraps(command)
+    def opened(store: str, memory: str, threads: int | None, wait: float = DEFAULT_WAIT, **options: Any) -> None:
+        with vsmdb.open(store, memory=memory, threads=threads, wait=wait) as db:
+            command(db, **options)
+
+    return resources(opened)

@@ -1,0 +1,86 @@
+"""Commands that query a space. Each takes one query as arguments, or many from a file."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import vsmdb
+from vsmdb.cli import options
+from vsmdb.cli.output import print_rows
+from vsmdb.query.questions import QUESTIONS
+
+_k = click.option("-k", type=int, default=10, show_default=True, help="How many matches.")
+_all = click.option("--all", "everything", is_flag=True, help="Every match.")
+_measure = click.option("--measure", default="cosine", show_default=True)
+
+
+def _question(name: str, summary: str, *extras: Callable[[options.Command], options.Command]) -> click.Command:
+    question = QUESTIONS[name]
+    form = " ".join(question.keys).upper()
+
+    @click.command(name.replace("_", "-"), help=summary)
+    @options.store
+    @click.argument("keys", nargs=-1, metavar=form)
+    @options.space
+    @options.together(*extras)
+    @click.option("--batch", metavar="FILE", help="Queries, one a line with tabs between keys; - is standard input.")
+    @click.option("--skip-unknown", is_flag=True, help="In a batch, pass over unknown keys.")
+    @options.output
+    def command(
+        db: vsmdb.Database,
+        keys: tuple[str, ...],
+        space: str,
+        batch: str | None,
+        skip_unknown: bool,
+        output: str,
+        **settings: Any,
+    ) -> None:
+        if settings.pop("everything", False):
+            settings["k"] = None
+        if batch is None and len(keys) == len(question.keys):
+            print_rows(*_single(db[space], name, keys, settings), output)
+        elif (batch is not None and not keys) or (batch is None and keys and len(question.keys) == 1):
+            queries = list(keys) or _read_queries(batch or "-", len(question.keys))
+            print_rows(
+                *_batch(db[space], name, queries, settings | {"unknown": "skip" if skip_unknown else "error"}), output
+            )
+        else:
+            raise click.UsageError(f"give {form}, or --batch FILE")
+
+    return command
+
+
+def _single(space: vsmdb.Space, name: str, keys: tuple[str, ...], settings: dict[str, Any]) -> tuple[list[str], Any]:
+    if name == "vector":
+        return _batch(space, name, list(keys), settings)
+    answer = getattr(space, name)(*keys, **settings)
+    return (["a", "b", "score"], [(*keys, answer)]) if name == "similarity" else (list(vsmdb.Match._fields), answer)
+
+
+def _batch(space: vsmdb.Space, name: str, queries: list[Any], settings: dict[str, Any]) -> tuple[list[str], Any]:
+    found = getattr(space, f"{name}_batch")(queries, **settings)
+    if name != "vector":
+        return found.column_names, (tuple(row.values()) for part in found.to_batches(4096) for row in part.to_pylist())
+    if not hasattr(found, "tocoo"):
+        return ["key", "vector"], ((key, vector.tolist()) for key, vector in zip(queries, found, strict=True))
+    cells, contexts = found.tocoo(), space.T.keys()
+    rows = zip(cells.row.tolist(), cells.col.tolist(), cells.data.tolist(), strict=True)
+    return ["key", "context", "weight"], ((queries[row], contexts[column], weight) for row, column, weight in rows)
+
+
+def _read_queries(source: str, arity: int) -> list[Any]:
+    from vsmdb.text.decoding import lines
+
+    text = [line.strip() for line in (sys.stdin if source == "-" else lines(Path(source), "utf-8"))]
+    return [line if arity == 1 else line.split("\t" if "\t" in line else None) for line in text if line]
+
+
+neighbors = _question("neighbors", "The keys most like KEY.", _k, _all, options.mode, _measure)
+similarity = _question("similarity", "How alike A and B are.", options.mode, _measure)
+analogy = _question("analogy", "A is to B as C is to what?", _k, _all, options.mode)
+top_contexts = _question("top_contexts", "The contexts of KEY with the highest weights.", _k, _all)
+explain = _question("explain", "The contexts that make A and B alike.", _k, _all)
+vector = _question("vector", "The vector of KEY.", options.mode)

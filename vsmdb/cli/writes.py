@@ -1,0 +1,143 @@
+"""Commands that make or change a store."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+import vsmdb
+from vsmdb.cli import options
+from vsmdb.cli.output import tell, warn
+from vsmdb.count.kinds import DEFAULT_SPACES, default_settings, settings_by_space
+from vsmdb.write.results import Change, Fitted
+
+_READING = ("lines", "encoding", "text_column", "id_column")
+
+
+@click.command()
+@click.argument("store")
+@click.argument("inputs", nargs=-1, required=True)
+@click.option("--spaces", default=",".join(DEFAULT_SPACES), show_default=True, help="The spaces to build.")
+@click.option("--language", default="en", show_default=True, help="The code of the text's language.")
+@click.option("--fit/--no-fit", default=True, help="Fit dense vectors; sparse queries need none.")
+@options.settings
+@options.reading
+@options.resources
+def build(
+    store: str,
+    inputs: tuple[str, ...],
+    spaces: str,
+    language: str,
+    fit: bool,
+    memory: str,
+    threads: int | None,
+    **rest: Any,
+) -> None:
+    """Create STORE from files and folders, and fit it."""
+    reading = {name: rest.pop(name) for name in _READING}
+    kinds = {name.strip(): default_settings(name.strip()) for name in spaces.split(",")}
+    kinds = {name: replace(kinds[name], **own) for name, own in settings_by_space(kinds, options.given(**rest)).items()}
+    built = vsmdb.build(
+        store,
+        inputs,
+        spaces=kinds,
+        analyzer=vsmdb.Analyzer(language),
+        memory=memory,
+        threads=threads,
+        fit=fit,
+        **reading,
+    )
+    _report_skipped(built.change)
+    tell(f"Built {store}: {built.change.added:,} documents, {built.tokens:,} tokens")
+    _report_fits(built.fits)
+
+
+@click.command()
+@options.store
+@click.argument("inputs", nargs=-1, required=True)
+@click.option("--replace", is_flag=True, help="A changed file's documents replace its earlier ones.")
+@click.option("--append", is_flag=True, help="A changed file's documents join its earlier ones.")
+@options.reading
+@options.wait
+def add(db: vsmdb.Database, inputs: tuple[str, ...], replace: bool, append: bool, **reading: Any) -> None:
+    """Add files and folders. A known id replaces its document."""
+    if replace and append:
+        raise click.UsageError("give --replace or --append, not both")
+    change = db.add_files(inputs, if_changed="replace" if replace else "append" if append else "error", **reading)
+    _report_skipped(change)
+    tell(
+        f"{change.added:,} added, {change.replaced:,} replaced, {change.deleted:,} deleted, {change.unchanged:,} unchanged"
+    )
+
+
+@click.command()
+@options.store
+@click.argument("ids", nargs=-1)
+@click.option("--where", help="An SQL condition on the columns of `documents`.")
+@options.wait
+def delete(db: vsmdb.Database, ids: tuple[str, ...], where: str | None) -> None:
+    """Delete documents by id or by condition."""
+    tell(f"{db.delete(ids or None, where=where).deleted:,} deleted")
+
+
+@click.command()
+@options.store
+@click.option("--space", help="Fit this space alone.")
+@click.option("--cold", is_flag=True, help="Do not start from the previous factors.")
+@options.fitting
+@options.wait
+def fit(db: vsmdb.Database, space: str | None, cold: bool, **settings: Any) -> None:
+    """Fit dense vectors to the present counts."""
+    _report_fits(db.fit(space, cold=cold, **options.given(**settings)))
+
+
+@click.command()
+@options.store
+@options.wait
+def compact(db: vsmdb.Database) -> None:
+    """Merge all segments, and erase what was deleted."""
+    db.compact()
+
+
+@click.command("add-space")
+@options.store
+@click.argument("name")
+@click.option("--like", help="The default space whose kind it has; by default NAME if that is one, or else words.")
+@options.settings
+@options.wait
+def add_space(db: vsmdb.Database, name: str, like: str | None, **settings: Any) -> None:
+    """Count a new space from the stored tokens."""
+    kind = default_settings(like or (name if name in DEFAULT_SPACES else "words"))
+    db.add_space(name, replace(kind, **settings_by_space({name: kind}, options.given(**settings))[name]))
+
+
+@click.command("drop-space")
+@options.store
+@click.argument("name")
+@options.wait
+def drop_space(db: vsmdb.Database, name: str) -> None:
+    """Remove a space's counts and vectors."""
+    db.drop_space(name)
+
+
+@click.command()
+@options.store
+@options.space
+@options.settings
+@options.wait
+def configure(db: vsmdb.Database, space: str, **settings: Any) -> None:
+    """Change a space's settings. New weights discard the fitted vectors."""
+    db.configure(space, **options.given(**settings))
+
+
+def _report_skipped(change: Change) -> None:
+    for path in change.skipped_files:
+        warn(f"Skipped {path}: not text")
+
+
+def _report_fits(fits: list[Fitted]) -> None:
+    for fitted in fits:
+        if fitted.dim:
+            tell(f"Fitted {fitted.space}: {fitted.keys:,} keys, {fitted.dim} dimensions")
+        if fitted.note:
+            warn(f"Note: {fitted.space} has {fitted.note}")

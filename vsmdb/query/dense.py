@@ -1,0 +1,82 @@
+"""Exact search among mapped vectors. A quick scan bounds every score, and whatever could win is scored in full."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import simsimd
+
+from vsmdb.query.objectives import Objective
+from vsmdb.query.ranking import contenders
+from vsmdb.runtime.budget import Budget
+from vsmdb.runtime.threads import slices
+from vsmdb.smooth.layers import Layers, quantise, unit_rows
+
+_FEW_VECTORS = 4  # up to here a scan of the bytes beats a matrix product
+_BYTES_WORTH_A_THREAD = 1 << 21
+_SLAB = 4096
+_FIRST_PROCESS = os.getpid()
+
+
+class DenseSearch:
+    def __init__(self, layers: Layers, budget: Budget) -> None:
+        self._layers = layers
+        self._budget = budget
+        self._rounding = 2e-7 * (layers.dim + 10)  # bounds the error of a float32 dot product of unit vectors
+        self._worst_error = float(layers.errors.max(initial=0))
+
+    def best(
+        self,
+        queries: np.ndarray,
+        objective: Objective,
+        k: int | None,
+        excluded: Sequence[Sequence[int]],
+        barred: np.ndarray,
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Ids and scores that include each query's best k. A query is one or more vectors; `barred` are rows."""
+        count, arity, dim = queries.shape
+        per_query = 4 * arity * max(len(self._layers.ids), 1)
+        for group in slices(count, max(1, min(self._budget.share(0.15) // per_query, 256))):
+            units = unit_rows(queries[group].reshape(-1, dim).astype(np.float64))
+            cosines, slack = self._scan_codes(units) if len(units) <= _FEW_VECTORS else self._scan_vectors(units)
+            for first, own in zip(range(0, len(units), arity), excluded[group], strict=True):
+                ceilings = objective.dense(cosines[first : first + arity], slack)
+                own_rows = self._layers.rows_of(own)
+                ceilings[barred] = ceilings[own_rows[own_rows >= 0]] = -np.inf
+                rows, scores = contenders(ceilings, partial(self._exact, units[first : first + arity], objective), k)
+                yield self._layers.ids[rows], scores
+
+    def _exact(self, units: np.ndarray, objective: Objective, rows: np.ndarray) -> np.ndarray:
+        if len(rows) > _SLAB:
+            return np.concatenate([self._exact(units, objective, rows[slab]) for slab in slices(len(rows), _SLAB)])
+        # Not BLAS, whose rounding depends on a row's company.
+        return objective.dense(
+            np.einsum("qj,ij->qi", units, unit_rows(self._layers.take(rows).astype(np.float64))), 0.0
+        )
+
+    def _scan_codes(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        codes, scales, errors = quantise(units)
+        dots = np.empty((len(units), len(self._layers.ids)), np.float32)
+        for layer, offset in zip(self._layers.layers, self._layers.offsets, strict=False):
+            for part, chunk in layer.codes.parts():
+                # OpenMP's threads do not survive a fork.
+                threads = (
+                    min(self._budget.threads, chunk.size // _BYTES_WORTH_A_THREAD + 1)
+                    if os.getpid() == _FIRST_PROCESS
+                    else 1
+                )
+                for query, out in enumerate(dots[:, offset + part.start : offset + part.stop]):
+                    simsimd.cdist(codes[query : query + 1], chunk, "dot", out=out[None], threads=threads)
+        dots *= self._layers.scales
+        dots *= scales.astype(np.float32)[:, None]
+        # By Cauchy and Schwarz, q.u is within |u - u'| + |q - q'| |u'| of q'.u'.
+        return dots, self._layers.errors + np.float32(errors.max() * (1 + self._worst_error) + self._rounding)
+
+    def _scan_vectors(self, units: np.ndarray) -> tuple[np.ndarray, float]:
+        dots = np.empty((len(units), len(self._layers.ids)), np.float32)
+        for layer, offset in zip(self._layers.layers, self._layers.offsets, strict=False):
+            for part, chunk in layer.vectors.parts():
+                np.matmul(units.astype(np.float32), chunk.T, out=dots[:, offset + part.start : offset + part.stop])
+        dots /= np.maximum(self._layers.norms, 1e-30)
+        return dots, self._rounding

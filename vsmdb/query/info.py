@@ -1,0 +1,55 @@
+"""A description of one version."""
+
+from typing import Any
+
+import numpy as np
+
+from vsmdb.query.readers import Readers
+from vsmdb.storage.manifest import FORMAT, Fit
+from vsmdb.weight.space import Side
+
+
+def describe(readers: Readers) -> dict[str, Any]:
+    version, manifest = readers.version, readers.version.manifest
+    return {
+        "path": str(version.folder.root),
+        "format": FORMAT,
+        "version": manifest.version,
+        "documents": manifest.documents,
+        "tokens": manifest.tokens,
+        "words": int(np.count_nonzero(version.vocabulary.n)),
+        "segments": len(manifest.segments),
+        "bytes": sum(file.size for file in manifest.files()),
+        "fields": dict(manifest.fields),
+        "analyzer": dict(manifest.analyzer),
+        "spaces": {name: _space(readers, name) for name in manifest.spaces},
+    }
+
+
+def _space(readers: Readers, name: str) -> dict[str, Any]:
+    weights, version = readers.weights(name), readers.version
+    fit = version.manifest.fits.get(name)
+    return {
+        "settings": weights.settings.as_record(),
+        "keys": int(np.count_nonzero(weights.keys(Side.TARGET).counts)),
+        "stored_cells": sum(
+            file.rows for files in version.relations.files_by_segment(weights.sql.cell_table) for file in files
+        ),
+        "fit": _fit(readers, name, fit) if fit else None,
+    }
+
+
+def _fit(readers: Readers, name: str, fit: Fit) -> dict[str, Any]:
+    reader = readers.reader(name, Side.TARGET)
+    offered, layers = np.flatnonzero(reader.keys.counts), reader.layers
+    has_vector = layers.has_vector(offered)
+    return {
+        "dim": fit.dimensions,
+        "exponent": fit.exponent,
+        "subwords": fit.subwords,
+        "residual": fit.residual,
+        # Tokens added or deleted since the fit, over those that it saw.
+        "drift": fit.changed_tokens / max(fit.tokens, 1),
+        "keys_new_since_fit": int(np.sum(reader.model.fitted_positions(Side.TARGET)[offered] < 0)),
+        "keys_without_vector": int(np.sum(~has_vector)),
+    }

@@ -1,0 +1,43 @@
+"""The questions that a space answers, listed once for Python, SQL and the command line."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from vsmdb.errors import SettingError, require_choice
+from vsmdb.query.objectives import ANALOGY, NEAREST
+from vsmdb.query.reader import Reader
+
+MEASURES = ("cosine",)
+
+
+class Options(NamedTuple):
+    k: int | None = None
+    mode: str | None = None
+    measure: str = "cosine"
+    unknown: str = "error"
+
+
+class Question(NamedTuple):
+    keys: tuple[str, ...]  # the names of the keys that it takes
+    gives: str  # "matches", "score" or "vector"
+    answer: Callable[[Reader, Sequence[Sequence[Any]], Options], list[Any]]
+
+
+QUESTIONS = {
+    "neighbors": Question(("key",), "matches", lambda r, keys, o: r.search(keys, NEAREST, o.k, o.mode, o.unknown)),
+    "analogy": Question(("a", "b", "c"), "matches", lambda r, keys, o: r.search(keys, ANALOGY, o.k, o.mode, o.unknown)),
+    "similarity": Question(("a", "b"), "score", lambda r, keys, o: r.similarities(keys, o.mode, o.unknown)),
+    "top_contexts": Question(("key",), "matches", lambda r, keys, o: r.top_contexts(keys, o.k, o.unknown)),
+    "explain": Question(("a", "b"), "matches", lambda r, keys, o: r.explanations(keys, o.k, o.unknown)),
+    "vector": Question(("key",), "vector", lambda r, keys, o: r.vectors(keys, o.mode, o.unknown)),
+}
+
+
+def ask(reader: Reader, name: str, queries: Sequence[Sequence[Any]], options: Options) -> list[Any]:
+    """An answer for each query, which is a sequence of keys."""
+    question = QUESTIONS[name]
+    require_choice("measure", options.measure, MEASURES)
+    for query in queries:
+        if isinstance(query, str) or not hasattr(query, "__len__") or len(query) != len(question.keys):
+            raise SettingError(f"each query of {name} is ({', '.join(question.keys)}); got {query!r:.60}")
+    return question.answer(reader, queries, options)

@@ -1,0 +1,211 @@
+"""The queries of one side of a space in one version. Each takes a batch, and a single query is a batch of one."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from vsmdb.errors import FitError, require_choice, require_integer
+from vsmdb.query.dense import DenseSearch
+from vsmdb.query.objectives import Objective
+from vsmdb.query.ranking import DECIMALS, Match, ranked
+from vsmdb.query.sparse import SparseSearch, shares_of_cosine
+from vsmdb.runtime.threads import run_all, slices
+from vsmdb.smooth.layers import Layers, unit_rows
+from vsmdb.smooth.model import Model
+from vsmdb.weight.space import Side
+from vsmdb.weight.weights import Weights
+
+Answer = TypeVar("Answer")
+Query = Sequence[Any]  # the keys of one question
+Probe = int | str  # a key's id, or the spelling of a word that has a vector from its n-grams alone
+
+MODES = ("sparse", "dense")
+UNKNOWN = ("error", "skip")
+
+_GROUP = 1024
+_SHARE_DECIMALS = 12  # finer than a score, so that thousands of them still add up to it
+
+
+class Reader:
+    """With `unknown="skip"`, the answer to a query with an unknown key is None."""
+
+    def __init__(self, weights: Weights, model: Model | None, side: Side) -> None:
+        self.weights, self.side, self._model = weights, side, model
+        self.keys, self.other_keys = weights.keys(side), weights.keys(side.other)
+        self._sparse = SparseSearch(weights, side)
+
+    def is_dense(self, mode: str | None) -> bool:
+        if mode is None:
+            return self._model is not None
+        require_choice("mode", mode, MODES)
+        if mode == "dense" and self._model is None:
+            raise FitError(f"{self.weights.name} is not fitted; run fit first, or ask in sparse mode")
+        return mode == "dense"
+
+    def search(
+        self,
+        queries: Sequence[Query],
+        objective: Objective,
+        k: int | None,
+        mode: str | None,
+        unknown: str,
+        among: np.ndarray | None = None,
+    ) -> list[list[Match] | None]:
+        """The best keys that are not in the query; only those that `among` marks by id, if it is given."""
+        _require_k(k)
+
+        def sparsely(probes: list[list[Probe]]) -> list[list[Match]]:
+            self.weights.matrix(self.side.other)  # made once, before the threads need it
+
+            def answer(task: tuple[list[np.ndarray], list[Probe]]) -> list[Match]:
+                return ranked(self.keys, *self._sparse.best(task[0], objective, k, _ids(task[1]), among), k)
+
+            return run_all(answer, zip(self._rows(probes), probes, strict=True), self.weights.version.budget.threads)
+
+        def densely(probes: list[list[Probe]], vectors: np.ndarray) -> list[list[Match]]:
+            barred = self.layers.unusable
+            if among is not None:
+                barred = np.union1d(barred, np.flatnonzero(~among[self.layers.ids]))
+            found = self._dense.best(vectors, objective, k, list(map(_ids, probes)), barred)
+            return [ranked(self.keys, ids, scores, k) for ids, scores in found]
+
+        return self._answer(queries, unknown, sparsely, densely if self.is_dense(mode) else None)
+
+    def similarities(self, pairs: Sequence[Query], mode: str | None, unknown: str) -> list[float | None]:
+        def sparsely(probes: list[list[Probe]]) -> list[float]:
+            return _rounded([shares_of_cosine(*rows)[1].sum() for rows in self._rows(probes)])
+
+        def densely(_: list[list[Probe]], vectors: np.ndarray) -> list[float]:
+            a, b = (unit_rows(vectors[:, slot].astype(np.float64)) for slot in (0, 1))
+            return _rounded(np.einsum("ij,ij->i", a, b))
+
+        return self._answer(pairs, unknown, sparsely, densely if self.is_dense(mode) else None)
+
+    def top_contexts(self, queries: Sequence[Query], k: int | None, unknown: str) -> list[list[Match] | None]:
+        _require_k(k)
+
+        def answer(probes: list[list[Probe]]) -> list[list[Match]]:
+            rows = (row for (row,) in self._rows(probes))
+            return [ranked(self.other_keys, row["member"], row["weight"].astype(np.float64), k) for row in rows]
+
+        return self._answer(queries, unknown, answer)
+
+    def explanations(self, pairs: Sequence[Query], k: int | None, unknown: str) -> list[list[Match] | None]:
+        _require_k(k)
+
+        def answer(probes: list[list[Probe]]) -> list[list[Match]]:
+            return [
+                ranked(self.other_keys, *shares_of_cosine(*rows), k, _SHARE_DECIMALS) for rows in self._rows(probes)
+            ]
+
+        return self._answer(pairs, unknown, answer)
+
+    def vectors(self, queries: Sequence[Query], mode: str | None, unknown: str) -> list[np.ndarray | None]:
+        """A sparse vector has a place for each key of the other side, in the order of its `Keys.by_frequency`."""
+
+        def spread(row: np.ndarray) -> np.ndarray:
+            vector = np.zeros(len(self.other_keys.by_frequency), np.float32)
+            vector[self.other_keys.frequency_ranks[row["member"]]] = row["weight"]
+            return vector
+
+        if not self.is_dense(mode):
+            return self._answer(queries, unknown, lambda probes: [spread(row) for (row,) in self._rows(probes)])
+        return self._answer(queries, unknown, lambda probes: list(self._vectors(probes)[:, 0]), spelt=True)
+
+    def weight_rows(self, queries: Sequence[Query], unknown: str) -> list[np.ndarray | None]:
+        return self._answer(queries, unknown, lambda probes: [row for (row,) in self._rows(probes)])
+
+    @property
+    def model(self) -> Model:
+        assert self._model is not None
+        return self._model
+
+    @cached_property
+    def layers(self) -> Layers:
+        return self.model.layers(self.side)
+
+    @cached_property
+    def _dense(self) -> DenseSearch:
+        return DenseSearch(self.layers, self.weights.version.budget)
+
+    def _answer(
+        self,
+        queries: Sequence[Query],
+        unknown: str,
+        plainly: Callable[[list[list[Probe]]], list[Answer]],
+        densely: Callable[[list[list[Probe]], np.ndarray], list[Answer]] | None = None,
+        *,
+        spelt: bool = False,
+    ) -> list[Answer | None]:
+        """Answer densely where every key of a query has a vector, and plainly otherwise."""
+        require_choice("unknown", unknown, UNKNOWN)
+        answers: list[Answer | None] = [None] * len(queries)
+        for group in slices(len(queries), _GROUP):
+            left = self._probes(queries, group, unknown, spelt or densely is not None)
+            if densely and left:
+                vectors = self._vectors(list(left.values()))
+                complete = vectors.any(axis=2).all(axis=1)
+                done = {place: left.pop(place) for place, whole in zip(list(left), complete, strict=True) if whole}
+                for place, answer in zip(done, densely(list(done.values()), vectors[complete]), strict=True):
+                    answers[place] = answer
+                left = {
+                    place: probes for place, probes in left.items() if self._all_stored(queries[place], probes, unknown)
+                }
+            if left:
+                for place, answer in zip(left, plainly(list(left.values())), strict=True):
+                    answers[place] = answer
+        return answers
+
+    def _probes(self, queries: Sequence[Query], group: slice, unknown: str, spelt: bool) -> dict[int, list[Probe]]:
+        known = {}
+        for place in range(group.start, group.stop):
+            probes = [self._probe(key, unknown, spelt) for key in queries[place]]
+            if None not in probes:
+                known[place] = [probe for probe in probes if probe is not None]
+        return known
+
+    def _probe(self, key: Any, unknown: str, spelt: bool) -> Probe | None:
+        if key is None and unknown == "skip":
+            return None
+        if (found := self.keys.find(key)) is not None:
+            return found
+        if spelt and self._model and self._model.fit.subwords and self.side is Side.TARGET:
+            word = self.keys.spelling(key)
+            if word and self._model.from_spelling([word]).any():
+                return word
+        if unknown == "error":
+            raise self.keys.unknown(key)
+        return None
+
+    def _all_stored(self, query: Query, probes: list[Probe], unknown: str) -> bool:
+        return all(
+            isinstance(probe, int) or self._probe(key, unknown, False) for key, probe in zip(query, probes, strict=True)
+        )
+
+    def _vectors(self, probes: list[list[Probe]]) -> np.ndarray:
+        flat = [probe for query in probes for probe in query]
+        vectors = self.layers.take(self.layers.rows_of([probe if isinstance(probe, int) else 0 for probe in flat]))
+        if words := {place: probe for place, probe in enumerate(flat) if isinstance(probe, str)}:
+            vectors[list(words)] = self.model.from_spelling(list(words.values()))
+        return vectors.reshape(len(probes), -1, self.layers.dim)
+
+    def _rows(self, probes: list[list[Probe]]) -> list[list[np.ndarray]]:
+        wanted = np.array(sorted({probe for query in probes for probe in query}), np.int32)
+        blocks = self.weights.rows(self.side, wanted)
+        rows = {found: block.row(place) for ids, block in blocks for place, found in enumerate(ids.tolist())}
+        return [[rows[probe] for probe in query] for query in probes]
+
+
+def _ids(probes: list[Probe]) -> list[int]:
+    return [probe for probe in probes if isinstance(probe, int)]
+
+
+def _rounded(scores: Any) -> list[float]:
+    return (np.round(scores, DECIMALS) + 0.0).tolist()
+
+
+def _require_k(k: int | None) -> None:
+    if k is not None:
+        require_integer("k", k, 1)

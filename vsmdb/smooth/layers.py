@@ -1,0 +1,135 @@
+"""The vectors that queries scan. A fit writes one layer; updates add small ones whose keys hide those below."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vsmdb.runtime.arrow import from_strings, table_of, to_numpy
+from vsmdb.runtime.threads import slices
+from vsmdb.storage.arrays import ChunkedArray, GroupWriter
+from vsmdb.storage.commit import Commit
+from vsmdb.storage.manifest import Group
+from vsmdb.storage.parquet import read_groups, write_table
+from vsmdb.storage.scratch import Scratch
+from vsmdb.storage.snapshot import Snapshot
+from vsmdb.storage.tables import Table
+from vsmdb.weight.space import Keys
+
+KEYS = Table(
+    "keys", {"id": "INTEGER", "n": "BIGINT"} | dict.fromkeys(["norm", "scale", "error"], "FLOAT") | {"key": "VARCHAR"}
+)
+
+_SLAB = 512
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Rows in order of id. A norm of 0 marks a key that is gone, or that the factors say nothing about.
+
+    `codes[i] * scales[i]` is the unit vector of row i, to within a distance of `errors[i]`.
+    """
+
+    ids: np.ndarray
+    counts: np.ndarray  # of each key when its vector was made
+    norms: np.ndarray
+    scales: np.ndarray
+    errors: np.ndarray
+    vectors: ChunkedArray
+    codes: ChunkedArray
+
+    @classmethod
+    def stored(cls, snapshot: Snapshot, group: Group) -> "Layer":
+        names = list(KEYS.columns)[:-1]
+        parts = [part for file in group.keys for part in read_groups(snapshot.path(file), names)]
+        columns = [
+            np.concatenate([to_numpy(part[name]) for part in parts] or [np.empty(0, np.int32)]) for name in names
+        ]
+        vectors, codes = (ChunkedArray.mapped(snapshot, group.arrays[name]) for name in ("vectors", "codes"))
+        ids, counts, norms, scales, errors = columns
+        return cls(ids, counts, norms, scales, errors, vectors, codes)
+
+    @classmethod
+    def of(cls, ids: np.ndarray, counts: np.ndarray, vectors: np.ndarray, scratch: Scratch) -> "Layer":
+        codes = scratch.array(vectors.shape, np.int8)
+        norms, scales, errors = np.empty((3, len(ids)), np.float32)
+        for slab in slices(len(ids), _SLAB):
+            norms[slab] = lengths(vectors[slab])
+            codes[slab], scales[slab], errors[slab] = quantise(unit_rows(vectors[slab]))
+        return cls(ids, counts, norms, scales, errors, ChunkedArray([vectors]), ChunkedArray([codes]))
+
+    def write(self, commit: Commit, keys: Keys) -> Group:
+        writer = GroupWriter(commit)
+        writer.write("vectors", ("key", "dimension"), self.vectors.whole())
+        writer.write("codes", ("key", "dimension"), self.codes.whole())
+        names = iter(keys.names(self.ids[self.counts > 0]))
+        spelt = from_strings([next(names) if present else "" for present in (self.counts > 0).tolist()])
+        columns = (self.ids, self.counts, self.norms, self.scales, self.errors, spelt)
+        # Beside the group and not in it, where Zarr readers would warn of a stranger.
+        return writer.finish(
+            write_table(commit, commit.new_folder(), KEYS, table_of(dict(zip(KEYS.columns, columns, strict=True))))
+        )
+
+
+class Layers:
+    """Layers end to end. A row is current unless a later layer has its key."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        self.layers = layers
+        self.dim = layers[0].vectors.shape[1]
+        self.offsets = np.cumsum([0] + [len(layer.ids) for layer in layers]).tolist()
+        self.ids, self.counts, self.norms, self.scales, self.errors = (
+            np.concatenate([getattr(layer, name) for layer in layers])
+            for name in ("ids", "counts", "norms", "scales", "errors")
+        )
+        # One place more, so that every id past the last finds -1.
+        self._rows = np.full(self.ids.max(initial=-1) + 2, -1, np.int32)
+        for layer, offset in zip(layers, self.offsets, strict=False):
+            self._rows[layer.ids] = np.arange(offset, offset + len(layer.ids))
+
+    @classmethod
+    def stored(cls, snapshot: Snapshot, groups: Sequence[Group]) -> "Layers":
+        return cls([Layer.stored(snapshot, group) for group in groups])
+
+    @cached_property
+    def current(self) -> np.ndarray:
+        return self._rows[self._rows >= 0]
+
+    @cached_property
+    def unusable(self) -> np.ndarray:
+        """Rows that no query may return."""
+        return np.flatnonzero((self._rows[self.ids] != np.arange(len(self.ids))) | (self.norms == 0))
+
+    def rows_of(self, ids: np.ndarray | Sequence[int]) -> np.ndarray:
+        """Each key's current row, or -1."""
+        return self._rows.take(ids, mode="clip")
+
+    def has_vector(self, ids: np.ndarray) -> np.ndarray:
+        return np.append(self.norms, 0)[self.rows_of(ids)] > 0
+
+    def take(self, rows: np.ndarray) -> np.ndarray:
+        """The vectors of rows; zeros for -1."""
+        if len(self.layers) == 1 and rows.min(initial=0) >= 0:
+            return self.layers[0].vectors.take(rows)
+        taken = np.zeros((len(rows), self.dim), np.float32)
+        for layer, offset in zip(self.layers, self.offsets, strict=False):
+            if (here := (rows >= offset) & (rows < offset + len(layer.ids))).any():
+                taken[here] = layer.vectors.take(rows[here] - offset)
+        return taken
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """Rows scaled to length 1; a zero row stays zero."""
+    return vectors / np.maximum(lengths(vectors), 1e-30)[:, None]
+
+
+def quantise(units: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row as bytes, their scale, and the distance by which they miss the row."""
+    scales = np.maximum(np.abs(units).max(axis=1), 1e-30) / 127
+    codes = np.rint(units / scales[:, None])
+    return codes.astype(np.int8), scales, lengths(units - codes * scales[:, None])

@@ -1,0 +1,49 @@
+"""Vectors from spelling: a character n-gram has the mean vector of the fitted words that hold it.
+
+The idea is fastText's (Bojanowski et al. 2017), applied after the fit and not during training.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vsmdb.smooth.layers import unit_rows
+from vsmdb.smooth.sums import weighted_sums
+from vsmdb.storage.arrays import ChunkedArray
+
+SPELLING_SHARE = 0.6
+
+_SIZES = range(3, 7)
+_LONGEST_WORD = 60
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def ngrams(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The hash of each n-gram of each `<word>`, and the position of its word, word by word."""
+    marked = [f"<{word[:_LONGEST_WORD]}>" for word in words]
+    letters = np.frombuffer("".join(marked).encode("utf-32-le", "replace"), "<u4")
+    owners = np.repeat(np.arange(len(words), dtype=np.int32), [len(word) for word in marked])
+    hashes = np.zeros((len(letters), _SIZES[-1] + 1), np.uint64)
+    within = np.zeros(hashes.shape, bool)
+    for size in range(1, min(_SIZES[-1], len(letters)) + 1):
+        starts = len(letters) - size + 1
+        mixed = (hashes[:starts, size - 1] ^ letters[size - 1 :]) * _MULTIPLIER
+        hashes[:starts, size] = mixed ^ (mixed >> np.uint64(32))
+        within[:starts, size] = (owners[:starts] == owners[size - 1 :]) & (size in _SIZES)
+    return hashes[within], owners[np.nonzero(within)[0]]
+
+
+def spelling_vectors(words: Sequence[str], hashes: ChunkedArray, rows: ChunkedArray, plain: ChunkedArray) -> np.ndarray:
+    """The unit sum of each word's n-gram vectors. The sorted `hashes` and their `rows` index the `plain` vectors."""
+    own_hashes, owners = ngrams(words)
+    distinct, own_grams = np.unique(own_hashes, return_inverse=True)
+    gram_lists, row_lists = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
+    for part, chunk in hashes.parts():
+        starts, stops = chunk.searchsorted(distinct, "left"), chunk.searchsorted(distinct, "right")
+        grams = np.repeat(np.arange(len(distinct)), stops - starts)
+        places = np.arange(len(grams)) + (stops - np.cumsum(stops - starts))[grams]
+        gram_lists.append(grams)
+        row_lists.append(rows.take(part.start + places))
+    grams, members = np.concatenate(gram_lists), np.concatenate(row_lists)
+    means = weighted_sums(plain, grams, members, 1 / np.bincount(grams)[grams], len(distinct))
+    return unit_rows(weighted_sums(ChunkedArray([means]), owners, own_grams, np.ones(len(owners)), len(words)))

@@ -1,0 +1,2 @@
+def warm_start(model, side, ids):
+    return None

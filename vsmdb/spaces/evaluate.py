@@ -1,0 +1,71 @@
+"""Scoring a space on a user's gold standard."""
+
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from vsmdb.query.objectives import ANALOGY
+from vsmdb.query.reader import Reader
+from vsmdb.runtime.progress import progress
+from vsmdb.runtime.threads import slices
+from vsmdb.text.gold import read_gold
+
+_ANALOGY_KEYS = 30_000  # the custom since word2vec
+
+
+class Evaluation(NamedTuple):
+    """`score` is over the `covered` items alone, and None if they are too few to give one."""
+
+    gold: str
+    metric: str
+    score: float | None
+    covered: int
+    total: int
+    coverage: float
+
+
+def evaluate(reader: Reader, gold: str | PathLike[str], mode: str | None, encoding: str) -> Evaluation:
+    items, ratings = read_gold(path := Path(gold).expanduser(), encoding)
+    if ratings is None:
+        metric, (score, covered) = "accuracy", _accuracy(reader, items, mode)
+    else:
+        known = [
+            pair for pair in zip(reader.similarities(items, mode, "skip"), ratings, strict=True) if pair[0] is not None
+        ]
+        metric, score, covered = "spearman", spearman(np.array(known).reshape(-1, 2)), len(known)
+    return Evaluation(path.name, metric, score, covered, len(items), covered / len(items))
+
+
+def spearman(pairs: np.ndarray) -> float | None:
+    """The rank correlation of two columns, unless one of them never varies."""
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(pairs[:, 0], pairs[:, 1])[0]) if _both_vary(pairs) else None
+
+
+def _both_vary(pairs: np.ndarray) -> bool:
+    return len(pairs) > 1 and bool(np.ptp(pairs, axis=0).all())
+
+
+def _accuracy(reader: Reader, items: list[list[str]], mode: str | None) -> tuple[float | None, int]:
+    """Among the most frequent keys, for the questions that lie within them."""
+    keys = reader.keys
+    frequent = (keys.frequency_ranks >= 0) & (keys.frequency_ranks < _ANALOGY_KEYS)
+    ids = {
+        key: found
+        for key in {key for item in items for key in item}
+        if (found := keys.find(key)) is not None and frequent[found]
+    }
+    covered = [item for item in items if all(key in ids for key in item)]
+    right = 0
+    with progress("Answering analogies", len(covered)) as advance:
+        for group in slices(len(covered), 512):
+            answers = reader.search([item[:3] for item in covered[group]], ANALOGY, 1, mode, "error", frequent)
+            right += sum(
+                bool(answer and keys.find(answer[0].key) == ids[item[3]])
+                for answer, item in zip(answers, covered[group], strict=True)
+            )
+            advance(len(answers))
+    return right / len(covered) if covered else None, len(covered)

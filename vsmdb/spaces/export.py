@@ -1,0 +1,155 @@
+"""Writing a space's vectors or weights for other tools, a block at a time."""
+
+import re
+from collections.abc import Callable, Iterator
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from vsmdb.errors import FitError, SettingError, require_choice
+from vsmdb.query.reader import Reader
+from vsmdb.runtime.arrow import from_numpy, from_strings, table_of
+from vsmdb.runtime.progress import progress
+from vsmdb.runtime.threads import slices
+from vsmdb.storage import disk
+from vsmdb.storage.commit import explained_os_errors
+from vsmdb.storage.scratch import Spool
+from vsmdb.weight.sparse import starts_of
+
+_BLOCK = 2048
+
+
+def export(reader: Reader, destination: str | PathLike[str], mode: str | None) -> int:
+    path = Path(destination).expanduser()
+    require_choice("the suffix of an export", suffix := path.suffix.lower(), _DENSE_WRITERS)
+    if reader.is_dense(mode):
+        ids = reader.keys.by_frequency
+        ids, write = ids[reader.layers.has_vector(ids)], _DENSE_WRITERS[suffix]
+    elif suffix in _SPARSE_WRITERS:
+        ids, write = reader.keys.by_frequency, _SPARSE_WRITERS[suffix]
+    else:
+        raise FitError(
+            f"{suffix} holds fitted vectors; fit {reader.weights.name}, or export its weights as .parquet or .npz"
+        )
+    if not path.parent.is_dir():
+        raise SettingError(f"cannot export to {path}: the folder {path.parent} does not exist")
+    # A failure must not cost the user a file that was already there.
+    partial = path.with_name(f".{path.name}.{disk.unique_name()}")
+    with explained_os_errors(path):
+        try:
+            write(reader, ids, partial)
+            disk.rename(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)
+    return len(ids)
+
+
+def _blocks(ids: np.ndarray) -> Iterator[slice]:
+    with progress("Exporting", len(ids)) as advance:
+        for block in slices(len(ids), _BLOCK):
+            yield block
+            advance(_BLOCK)
+
+
+def _vectors(reader: Reader, ids: np.ndarray) -> np.ndarray:
+    return reader.layers.take(reader.layers.rows_of(ids)).astype("<f4", copy=False)
+
+
+def word2vec_keys(keys: list[str]) -> list[str]:
+    """The format ends a key at white space, so that becomes an underscore, unless two keys would then be one."""
+    written: dict[str, str] = {}
+    for key in keys:
+        if (other := written.setdefault(re.sub(r"\s", "_", key), key)) != key:
+            raise SettingError(f"the word2vec format cannot tell {other!r} from {key!r}; export as .parquet or .npz")
+    return list(written)
+
+
+def _word2vec(encode: Callable[[np.ndarray], bytes]) -> Callable[[Reader, np.ndarray, Path], None]:
+    def write(reader: Reader, ids: np.ndarray, path: Path) -> None:
+        keys = word2vec_keys(reader.keys.names(ids))
+        with path.open("wb") as file:
+            file.write(f"{len(ids)} {reader.layers.dim}\n".encode())
+            for block in _blocks(ids):
+                rows = zip(keys[block], _vectors(reader, ids[block]), strict=True)
+                file.writelines(key.encode() + b" " + encode(vector) + b"\n" for key, vector in rows)
+
+    return write
+
+
+def _as_text(vector: np.ndarray) -> bytes:
+    return (b" %.9g" * len(vector) % tuple(vector.tolist()))[1:]  # nine digits bring back the same float32
+
+
+def _dense_parquet(reader: Reader, ids: np.ndarray, path: Path) -> None:
+    dim = reader.layers.dim
+    schema = pa.schema({"key": pa.large_string(), "vector": pa.list_(pa.float32(), dim)})
+    with path.open("wb") as file, pq.ParquetWriter(file, schema, use_dictionary=False) as writer:
+        for block in _blocks(ids):
+            vectors = pa.FixedSizeListArray.from_arrays(from_numpy(_vectors(reader, ids[block]).ravel()), dim)
+            writer.write_table(table_of({"key": from_strings(reader.keys.names(ids[block])), "vector": vectors}))
+
+
+def _dense_npz(reader: Reader, ids: np.ndarray, path: Path) -> None:
+    vectors = reader.weights.version.scratch(0.2).array((len(ids), reader.layers.dim), np.float32)
+    for block in _blocks(ids):
+        vectors[block] = _vectors(reader, ids[block])
+    _save_npz(path, keys=np.array(reader.keys.names(ids), str), vectors=vectors)
+
+
+def _weight_rows(reader: Reader, ids: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each key's place, the places of its contexts in ascending order, and their weights."""
+    weights = reader.weights
+    matrix, listed = weights.matrix(reader.side), weights.ids(reader.side)
+    columns = reader.other_keys.frequency_ranks[weights.ids(reader.side.other)]
+    starts, stops = (matrix.starts[listed.searchsorted(ids, edge)] for edge in ("left", "right"))
+    for block in _blocks(ids):
+        for place in range(block.start, block.stop):
+            row = matrix.entries[starts[place] : stops[place]]
+            order = (places := columns[row["member"]]).argsort(kind="stable")
+            yield place, places[order], row["weight"][order]
+
+
+def _sparse_arrays(reader: Reader, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    scratch, lengths = reader.weights.version.scratch(0), np.zeros(len(ids), np.int64)
+    indices, data = Spool(scratch.file(), np.int32), Spool(scratch.file(), np.float32)
+    for place, columns, weights in _weight_rows(reader, ids):
+        lengths[place] = len(columns)
+        indices.append(columns)
+        data.append(weights)
+    return starts_of(lengths), indices.mapped(), data.mapped()
+
+
+def _sparse_parquet(reader: Reader, ids: np.ndarray, path: Path) -> None:
+    starts, columns, weights = _sparse_arrays(reader, ids)
+    targets, contexts = (from_strings(keys.names(keys.by_frequency)) for keys in (reader.keys, reader.other_keys))
+    schema = pa.schema({"target": pa.large_string(), "context": pa.large_string(), "weight": pa.float32()})
+    with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+        for part in slices(len(weights), 1 << 18):
+            rows = starts.searchsorted(np.arange(part.start, part.stop), side="right") - 1
+            names = {"target": targets.take(from_numpy(rows)), "context": contexts.take(from_numpy(columns[part]))}
+            writer.write_table(table_of(names | {"weight": weights[part]}))
+
+
+def _sparse_npz(reader: Reader, ids: np.ndarray, path: Path) -> None:
+    """The layout of scipy.sparse.save_npz, with the keys of both sides added."""
+    indptr, indices, data = _sparse_arrays(reader, ids)
+    keys, contexts = (np.array(side.names(side.by_frequency), str) for side in (reader.keys, reader.other_keys))
+    shape, layout = np.array([len(keys), len(contexts)]), np.array(b"csr")
+    _save_npz(path, format=layout, shape=shape, indptr=indptr, indices=indices, data=data, keys=keys, contexts=contexts)
+
+
+def _save_npz(path: Path, /, **arrays: np.ndarray) -> None:
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+_DENSE_WRITERS = {
+    ".bin": _word2vec(np.ndarray.tobytes),
+    ".vec": _word2vec(_as_text),
+    ".parquet": _dense_parquet,
+    ".npz": _dense_npz,
+}
+_SPARSE_WRITERS = {".parquet": _sparse_parquet, ".npz": _sparse_npz}

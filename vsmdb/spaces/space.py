@@ -1,0 +1,140 @@
+"""A space as its user sees it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from vsmdb.query.questions import Options, ask
+from vsmdb.query.ranking import Match
+from vsmdb.query.reader import Reader
+from vsmdb.query.readers import Readers
+from vsmdb.spaces import bulk
+from vsmdb.weight.space import Side, SpaceSettings
+
+if TYPE_CHECKING:
+    from vsmdb.spaces.evaluate import Evaluation
+
+
+class Space:
+    """A matrix of targets by contexts, which answers from the version that its handle is reading.
+
+    `mode` is "sparse" (the weights themselves) or "dense" (the fitted vectors); by default dense once the space is
+    fitted. `k=None` returns every match. Scores have 9 decimals, and ties come in order of key.
+
+    Each query has a `_batch` form that takes many at once. With `unknown="skip"` it passes over unknown keys.
+    """
+
+    def __init__(self, readers: Callable[[], Readers], name: str, side: Side = Side.TARGET) -> None:
+        self._readers, self._space, self._side = readers, name, side
+        self.name = name if side is Side.TARGET else f"{name}.T"
+
+    @property
+    def T(self) -> "Space":
+        """The transpose, whose keys are this space's contexts."""
+        return Space(self._readers, self._space, self._side.other)
+
+    @property
+    def settings(self) -> SpaceSettings:
+        return self._reader.weights.settings
+
+    def keys(self) -> list[Any]:
+        """The keys that can be queried, most frequent first."""
+        keys = self._reader.keys
+        return keys.names(keys.by_frequency)
+
+    def neighbors(
+        self, key: Any, k: int | None = 10, *, measure: str = "cosine", mode: str | None = None
+    ) -> list[Match]:
+        """The keys most like `key`, never itself. The search is exact."""
+        return self._one("neighbors", [key], Options(k, mode, measure))
+
+    def similarity(self, a: Any, b: Any, *, measure: str = "cosine", mode: str | None = None) -> float:
+        return self._one("similarity", [a, b], Options(None, mode, measure))
+
+    def analogy(self, a: Any, b: Any, c: Any, k: int | None = 10, *, mode: str | None = None) -> list[Match]:
+        """`a` is to `b` as `c` is to each match, by 3CosMul (Levy and Goldberg 2014)."""
+        return self._one("analogy", [a, b, c], Options(k, mode))
+
+    def top_contexts(self, key: Any, k: int | None = 10) -> list[Match]:
+        """The contexts with the highest weights."""
+        return self._one("top_contexts", [key], Options(k))
+
+    def explain(self, a: Any, b: Any, k: int | None = 10) -> list[Match]:
+        """The contexts that two keys share. With `k=None` the scores sum to their sparse cosine."""
+        return self._one("explain", [a, b], Options(k))
+
+    def vector(self, key: Any, *, mode: str | None = None) -> np.ndarray:
+        """The fitted vector, or in sparse mode the weights, with a place for each of `T.keys()`."""
+        return self._one("vector", [key], Options(None, mode))
+
+    def neighbors_batch(
+        self,
+        keys: Iterable[Any],
+        k: int | None = 10,
+        *,
+        measure: str = "cosine",
+        mode: str | None = None,
+        unknown: str = "error",
+    ) -> pa.Table:
+        """A row of `query, rank, key, score` for each match."""
+        return bulk.matches(self._reader, "neighbors", bulk.singly(keys), Options(k, mode, measure, unknown))
+
+    def similarity_batch(
+        self,
+        pairs: Iterable[Sequence[Any]],
+        *,
+        measure: str = "cosine",
+        mode: str | None = None,
+        unknown: str = "error",
+    ) -> pa.Table:
+        """A row of `a, b, score` for each pair; a skipped pair's score is null."""
+        return bulk.scores(self._reader, bulk.listed(pairs), Options(None, mode, measure, unknown))
+
+    def analogy_batch(
+        self, triples: Iterable[Sequence[Any]], k: int | None = 10, *, mode: str | None = None, unknown: str = "error"
+    ) -> pa.Table:
+        """A row of `a, b, c, rank, key, score` for each match."""
+        return bulk.matches(self._reader, "analogy", bulk.listed(triples), Options(k, mode, unknown=unknown))
+
+    def top_contexts_batch(self, keys: Iterable[Any], k: int | None = 10, *, unknown: str = "error") -> pa.Table:
+        """A row of `query, rank, key, score` for each context."""
+        return bulk.matches(self._reader, "top_contexts", bulk.singly(keys), Options(k, unknown=unknown))
+
+    def explain_batch(self, pairs: Iterable[Sequence[Any]], k: int | None = 10, *, unknown: str = "error") -> pa.Table:
+        """A row of `a, b, rank, key, score` for each shared context."""
+        return bulk.matches(self._reader, "explain", bulk.listed(pairs), Options(k, unknown=unknown))
+
+    def vector_batch(self, keys: Iterable[Any], *, mode: str | None = None, unknown: str = "error") -> Any:
+        """A row for each key, in a NumPy array if dense and a SciPy one if sparse; a skipped key's row is zero."""
+        return bulk.vectors(self._reader, bulk.singly(keys), Options(None, mode, unknown=unknown))
+
+    def export(self, path: str | PathLike[str], *, mode: str | None = None) -> int:
+        """Write every key's vector, most frequent first, as .bin or .vec (word2vec), .parquet or .npz; return how many."""
+        from vsmdb.spaces.export import export
+
+        return export(self._reader, path, mode)
+
+    def evaluate(self, gold: str | PathLike[str], *, mode: str | None = None, encoding: str = "utf-8") -> "Evaluation":
+        """Score the space on a file of rated pairs or of analogies, over the items whose keys it has."""
+        from vsmdb.spaces.evaluate import evaluate
+
+        return evaluate(self._reader, gold, mode, encoding)
+
+    def __contains__(self, key: Any) -> bool:
+        return self._reader.keys.find(key) is not None
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._reader.keys.counts))
+
+    def __repr__(self) -> str:
+        return f"<vsmdb space {self.name}: {len(self):,} keys>"
+
+    @property
+    def _reader(self) -> Reader:
+        return self._readers().reader(self._space, self._side)
+
+    def _one(self, question: str, keys: list[Any], options: Options) -> Any:
+        return ask(self._reader, question, [keys], options)[0]

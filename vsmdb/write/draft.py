@@ -1,0 +1,32 @@
+"""The version that a writer is building."""
+
+from dataclasses import replace
+from typing import Any
+
+from vsmdb.storage.commit import Commit
+from vsmdb.storage.manifest import Manifest, Segment
+from vsmdb.storage.version import Version
+
+
+class Draft:
+    """Each step amends the manifest, and the next step reads the result as it would a published version."""
+
+    def __init__(self, commit: Commit, base: Version) -> None:
+        self.commit = commit
+        self.version = base
+        self._base = base.manifest
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.version.manifest
+
+    def amend(self, **changes: Any) -> None:
+        self.version = self.version.drafted(replace(self.manifest, **changes))
+
+    def append(self, segment: Segment, **changes: Any) -> None:
+        self.amend(segments=(*self.manifest.segments, segment), **changes)
+
+    def publish(self) -> None:
+        """Commit, unless nothing has changed."""
+        if self.manifest != self._base:
+            self.commit.publish(replace(self.manifest, version=self._base.version + 1))

@@ -1,0 +1,94 @@
+"""Adding files whose documents take their ids from the file's name, and which may have been added before.
+
+An edition is a file's size and checksum. The same edition adds nothing; another needs the user's word.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from vsmdb.errors import InputError
+from vsmdb.runtime.arrow import from_strings, table_of, to_numpy
+from vsmdb.storage import disk
+from vsmdb.storage.sql import statement
+from vsmdb.storage.tables import DOCUMENTS
+from vsmdb.storage.version import Version
+from vsmdb.text.documents import Document
+from vsmdb.text.files import InputFiles, source_name
+from vsmdb.text.formats import ReadOptions, read_documents
+from vsmdb.write.draft import Draft
+from vsmdb.write.results import Change
+from vsmdb.write.update import update
+
+IF_CHANGED = ("error", "replace", "append")
+
+
+def add_files(draft: Draft, files: InputFiles, options: ReadOptions, if_changed: str) -> Change:
+    documents = _FileDocuments(draft.version, files.paths, options, if_changed)
+    change = update(draft, documents, documents.doomed)
+    return change._replace(unchanged=change.unchanged + documents.unchanged, skipped_files=tuple(files.skipped))
+
+
+class _FileDocuments:
+    """The documents of files. Reading them fills `doomed` and `unchanged`."""
+
+    def __init__(self, version: Version, paths: list[Path], options: ReadOptions, if_changed: str) -> None:
+        self.doomed: list[np.ndarray] = []
+        self.unchanged = 0
+        self._version, self._options, self._if_changed = version, options, if_changed
+        self._sources = {source_name(path, version.folder.root): path for path in paths}
+
+    def __iter__(self) -> Iterator[Document]:
+        engine, stored = self._version.engine, self._version.relations.live(DOCUMENTS)
+        known: dict[str, dict[str, tuple[int, int]]] = {}
+        wanted = table_of({"source": from_strings(list(self._sources))})
+        for source, edition, documents, last_line in engine.rows(
+            statement("store/editions", stored=stored), wanted=wanted
+        ):
+            known.setdefault(source, {})[edition] = (documents, last_line)
+        replaced = []
+        for source, path in self._sources.items():
+            edition, earlier = _edition(path), known.get(source, {})
+            if edition in earlier and (len(earlier) == 1 or self._if_changed != "replace"):
+                self.unchanged += earlier[edition][0]
+            elif earlier and self._if_changed == "error":
+                raise InputError(
+                    f"{source} has changed since it was added; say --replace (if_changed='replace') to swap its "
+                    "documents for the new ones, or --append (if_changed='append') to keep both"
+                )
+            elif earlier and self._if_changed == "append":
+                # A file that has only grown, such as a log, brings its new lines alone.
+                read = max((line for old, (_, line) in earlier.items() if line and _begins_with(path, old)), default=-1)
+                yield from self._named(path, source, f"{source}@{edition[-8:]}", edition, read)
+            else:
+                replaced += [source] if earlier else []
+                yield from self._named(path, source, source, edition, -1)
+        if replaced:
+            query = f"SELECT doc FROM {stored} SEMI JOIN replaced USING (source) WHERE edition <> ''"
+            self.doomed.append(
+                to_numpy(engine.table(query, replaced=table_of({"source": from_strings(replaced)}))["doc"])
+            )
+
+    def _named(self, path: Path, source: str, stem: str, edition: str, lines_read: int) -> Iterator[Document]:
+        for document in read_documents(path, source, self._options):
+            if document.id is not None:
+                yield document
+            elif document.line > lines_read:
+                yield document._replace(id=f"{stem}:{document.line}" if document.line else stem, edition=edition)
+
+
+def _edition(path: Path, size: int | None = None) -> str:
+    try:
+        return f"{path.stat().st_size if size is None else size}-{disk.checksum(path, size)}"
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _begins_with(path: Path, edition: str) -> bool:
+    """Whether an earlier edition's lines, the last one unchanged too, are the first lines of this file."""
+    size = int(edition.partition("-")[0])
+    with path.open("rb") as file:
+        file.seek(max(size - 1, 0))
+        seam = file.read(2)
+    return (b"\n" in seam or b"\r" in seam) and _edition(path, size) == edition

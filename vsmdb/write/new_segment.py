@@ -1,0 +1,148 @@
+"""Writing a segment for new documents.
+
+Tokens wait in scratch files until the segment's words are known. New words then get their ids by falling frequency,
+which keeps frequent words together in the processor's caches and makes ids independent of the documents' order.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vsmdb.count.occurrences import Occurrences, TokenBatch
+from vsmdb.errors import InputError
+from vsmdb.runtime.arrow import from_numpy, in_one_piece, table_of, to_numpy
+from vsmdb.runtime.threads import run_all, slices, stream
+from vsmdb.storage.manifest import Files, Segment
+from vsmdb.storage.parquet import TableWriter
+from vsmdb.storage.scratch import Spool
+from vsmdb.storage.tables import DOCUMENTS, TOKENS, VOCABULARY
+from vsmdb.text.analyzer import Analyzer
+from vsmdb.text.documents import place
+from vsmdb.text.gaps import DOCUMENT
+from vsmdb.text.tokenizer import ChunkFinder, Chunks, Tokenizer, Tokens, windows
+from vsmdb.write.counting import batch_tokens, count_segment, renumber, word_frequencies
+from vsmdb.write.draft import Draft
+
+MOST_TOKEN_BYTES = 10**6
+
+_BYTES_PER_WORD = 250  # while counting
+_TOKENS_PER_FILE = 1 << 22
+
+
+class NewSegment:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._budget = draft.version.budget
+        self._folder = draft.commit.new_folder()
+        self._scratch = draft.version.scratch(0.3)
+        types = {
+            "word": np.int32,
+            "gap": np.int8,
+            "start": np.int32,
+            "length": np.int32,
+            "doc": np.int32,
+            "first": np.int64,
+        }
+        self._spools = {name: Spool(self._scratch.file(), dtype) for name, dtype in types.items()}
+        self._documents = self._tokens = 0
+
+    def write(self, batches: Iterator[pa.Table], advance: Callable[[float], None]) -> None:
+        """Take batches until they end or the segment is full, and append it to the draft."""
+        documents, words = self._read(batches, advance)
+        tables, next_word = {DOCUMENTS.name: documents}, self._draft.manifest.next_word
+        if self._tokens:
+            counted, next_word = self._count(words)
+            tables |= counted
+        self._draft.append(Segment(self._documents, self._tokens, tables), next_word=next_word)
+
+    def _read(self, batches: Iterator[pa.Table], advance: Callable[[float], None]) -> tuple[Files, pa.Array]:
+        writer = TableWriter(self._draft.commit, self._folder, DOCUMENTS)
+        finder, tokenizer = ChunkFinder(self._budget.share(0.08)), Tokenizer(Analyzer(**self._draft.manifest.analyzer))
+
+        def until_full() -> Iterator[pa.Table]:
+            for batch in batches:
+                self._documents += len(batch)
+                yield batch
+                most_words = self._budget.share(0.7) // _BYTES_PER_WORD
+                if self._tokens >= batch_tokens(self._budget) or len(tokenizer.words) >= most_words:
+                    return
+
+        def store(batch: pa.Table) -> pa.Table:
+            writer.write(batch)
+            return batch
+
+        def find(task: tuple[pa.Table, pa.Array, slice]) -> tuple[pa.Table, Chunks]:
+            return task[0], finder.find(*task[1:])
+
+        # Three stages overlap: compressing the text, finding its chunks, and in this thread reading and analysing.
+        with closing(stream(store, until_full(), 1)) as stored:
+            tasks = ((batch, *window) for batch in stored for window in windows(in_one_piece(batch["text"])))
+            with closing(stream(find, tasks, 1)) as found:
+                for batch, chunks in found:
+                    self._spool(batch, tokens := tokenizer.expand(chunks))
+                    advance(len(tokens.word))
+        return writer.finish(), tokenizer.words.strings()
+
+    def _spool(self, batch: pa.Table, tokens: Tokens) -> None:
+        if tokens.length.max(initial=0) > MOST_TOKEN_BYTES:
+            row = int(tokens.doc[tokens.length.argmax()])
+            where = place(batch["source"][row].as_py() or None, batch["line"][row].as_py())
+            raise InputError(
+                f"{where}: a token has at most {MOST_TOKEN_BYTES:,} bytes, and one has {tokens.length.max():,}"
+            )
+        firsts = np.flatnonzero(tokens.gap == DOCUMENT)
+        columns = tokens._asdict() | {"doc": to_numpy(batch["doc"])[tokens.doc[firsts]], "first": self._tokens + firsts}
+        for name, values in columns.items():
+            self._spools[name].append(values)
+        self._tokens += len(tokens.word)
+
+    def _count(self, spellings: pa.Array) -> tuple[dict[str, Files], int]:
+        columns = {name: spool.mapped() for name, spool in self._spools.items()}
+        met = columns["word"]  # numbered as they were met
+        frequencies = word_frequencies(met, len(spellings))
+        by_spelling = to_numpy(pc.sort_indices(spellings))
+        by_spelling = by_spelling[frequencies[by_spelling] > 0]
+        words, frequencies = spellings.take(from_numpy(by_spelling)), frequencies[by_spelling]
+        ids, next_word = self._word_ids(words, frequencies)
+
+        by_id = np.argsort(ids)
+        numbers = np.zeros(len(spellings), np.int32)
+        numbers[by_spelling[by_id]] = np.arange(len(ids))
+        renumber(met, numbers, self._budget.threads)
+        batch = TokenBatch(met, columns["gap"], ids[by_id], frequencies[by_id], columns["doc"], 1)
+
+        parts = slices(self._tokens, _TOKENS_PER_FILE)
+        jobs: list[Callable[[], Any]] = [partial(Occurrences, batch, self._scratch)]
+        jobs += [partial(self._write_tokens, columns, batch.word_ids, part) for part in parts]
+        occurrences, *token_files = run_all(lambda job: job(), jobs, self._budget.threads)
+        del columns["start"], columns["length"]
+        tables = count_segment(self._draft, self._folder, occurrences, words, numbers[by_spelling])
+        return tables | {TOKENS.name: sum(token_files, ())}, next_word
+
+    def _word_ids(self, words: pa.Array, frequencies: np.ndarray) -> tuple[np.ndarray, int]:
+        version, ids = self._draft.version, np.full(len(words), -1, np.int32)
+        if version.manifest.next_word:
+            query = f"SELECT position, word_id FROM {version.relations.stored(VOCABULARY)} JOIN met USING (word)"
+            known = version.engine.table(query, met=table_of({"position": np.arange(len(words)), "word": words}))
+            ids[to_numpy(known["position"])] = to_numpy(known["word_id"])
+        new = np.flatnonzero(ids < 0)
+        ids[new[np.argsort(-frequencies[new], kind="stable")]] = version.manifest.next_word + np.arange(len(new))
+        return ids, version.manifest.next_word + len(new)
+
+    def _write_tokens(self, columns: dict[str, np.ndarray], word_ids: np.ndarray, part: slice) -> Files:
+        writer = TableWriter(self._draft.commit, self._folder, TOKENS)
+        for start in range(part.start, part.stop, TOKENS.group_rows):
+            group = slice(start, min(start + TOKENS.group_rows, part.stop))
+            first, stop = columns["first"].searchsorted([group.start, group.stop - 1], side="right")
+            lengths = np.diff([group.start, *columns["first"][first:stop].tolist(), group.stop])
+            rows = {
+                "doc": np.repeat(columns["doc"][first - 1 : stop], lengths),
+                "word_id": word_ids.take(columns["word"][group]),
+            }
+            writer.write_group(table_of(rows | {name: columns[name][group] for name in ("gap", "start", "length")}))
+        return writer.finish()

@@ -1,0 +1,23 @@
+"""What writes report."""
+
+from typing import NamedTuple
+
+
+class Change(NamedTuple):
+    """How many documents an update touched, and the files in folders that it passed over as not text."""
+
+    added: int = 0
+    replaced: int = 0
+    deleted: int = 0
+    unchanged: int = 0
+    skipped_files: tuple[str, ...] = ()
+
+
+class Fitted(NamedTuple):
+    """`note` says why `dim` is lower than was asked for, or 0."""
+
+    space: str
+    keys: int
+    dim: int
+    residual: float
+    note: str = ""

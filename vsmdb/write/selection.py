@@ -1,0 +1,46 @@
+"""Finding the documents that a user names by id or by a predicate."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from vsmdb.errors import QueryError, SettingError, UnknownKeyError
+from vsmdb.runtime.arrow import from_strings, table_of, to_numpy
+from vsmdb.storage.relations import DOC_COLUMN
+from vsmdb.storage.sql import with_steps
+from vsmdb.storage.tables import DOCUMENTS
+from vsmdb.storage.version import Version
+from vsmdb.text.documents import id_text
+
+
+def docs_with_ids(version: Version, ids: Iterable[object]) -> np.ndarray:
+    """Every id must be known, so that a typing error does not pass for a delete."""
+    wanted = table_of({"id": from_strings(list({id_text(given) or "" for given in ids}))})
+    found = version.engine.table(
+        f"SELECT id, doc FROM wanted LEFT JOIN {version.relations.live(DOCUMENTS)} USING (id) ORDER BY doc NULLS FIRST, id",
+        wanted=wanted,
+    )
+    if missing := found["doc"].null_count:
+        named = ", ".join(map(repr, found["id"][: min(missing, 5)].to_pylist()))
+        more = f" and {missing - 5:,} more" if missing > 5 else ""
+        raise UnknownKeyError(f"there is no document with the id {named}{more}; nothing was deleted")
+    return to_numpy(found["doc"])
+
+
+def docs_where(version: Version, predicate: str) -> np.ndarray:
+    """The documents for which one SQL expression over the columns of `documents` is true."""
+    import duckdb
+
+    if not isinstance(predicate, str) or not predicate.strip():
+        raise SettingError(f'where must be an SQL condition such as "year < 1990"; got {predicate!r}')
+    documents = version.relations.documents()
+    visible = f"SELECT * EXCLUDE ({DOC_COLUMN}) FROM {documents}"
+    try:
+        # Parsing it alone shows that it is one expression, which cannot reach past its brackets.
+        duckdb.SQLExpression(predicate)
+        query = f"SELECT {DOC_COLUMN} AS doc FROM {documents} AS documents WHERE (\n{predicate}\n) ORDER BY 1"
+        return to_numpy(version.engine.table(with_steps(query, documents=visible))["doc"])
+    except duckdb.Error as error:
+        columns = ", ".join(["id", "text", *version.manifest.fields])
+        reason = str(error).splitlines()[0]
+        raise QueryError(f"cannot select documents where {predicate}: {reason} (the columns are {columns})") from None

@@ -1,0 +1,57 @@
+"""Adding, changing and dropping a space. Only a change to what is counted reads the tokens again."""
+
+from dataclasses import replace
+from typing import Any
+
+from vsmdb.count.kinds import settings_from, space_of
+from vsmdb.errors import SettingError
+from vsmdb.runtime.arrow import to_numpy
+from vsmdb.storage.tables import DOCUMENTS
+from vsmdb.write.draft import Draft
+
+
+def drop_space(draft: Draft, name: str) -> None:
+    tables, manifest = {table.name for table in space_of(draft.manifest, name).tables(name)}, draft.manifest
+    segments = [
+        replace(each, tables={k: v for k, v in each.tables.items() if k not in tables}) for each in manifest.segments
+    ]
+    draft.amend(segments=tuple(segments), spaces=_without(manifest.spaces, name), fits=_without(manifest.fits, name))
+
+
+def add_space(draft: Draft, name: str, record: dict[str, Any]) -> None:
+    from vsmdb.write.counting import count_spaces
+    from vsmdb.write.merge import add_up
+    from vsmdb.write.stored_tokens import stored_occurrences
+
+    if name in draft.manifest.spaces:
+        raise SettingError(f"this store already has a space {name!r}; configure changes its settings")
+    version, settings, folder = draft.version, settings_from(record), draft.commit.new_folder()
+    query = f"SELECT doc FROM {version.relations.live(DOCUMENTS)} ORDER BY doc"
+    batches = stored_occurrences(version, to_numpy(version.engine.table(query)["doc"]), 1)
+    counted = [count_spaces(draft, folder, occurrences, {name: settings}) for occurrences in batches]
+    segments = list(draft.manifest.segments)
+    if counted:
+        # Only the sum over segments matters, so the first can hold it all.
+        tables = {
+            each.name: add_up(draft, folder, each, [part[each.name] for part in counted])
+            for each in settings.tables(name)
+        }
+        segments[0] = replace(segments[0], tables=segments[0].tables | tables)
+    draft.amend(segments=tuple(segments), spaces=draft.manifest.spaces | {name: record})
+
+
+def configure_space(draft: Draft, name: str, changes: dict[str, Any]) -> None:
+    """Vectors fitted to other weights would give wrong answers, so a change of weights discards them."""
+    old = space_of(draft.manifest, name)
+    record = settings_from(old.as_record() | changes | {"kind": old.kind}).as_record()
+    changed = {setting for setting, value in old.as_record().items() if record[setting] != value}
+    if changed & set(old.counting_settings):
+        drop_space(draft, name)
+        add_space(draft, name, record)
+    else:
+        fits = _without(draft.manifest.fits, name) if changed - set(old.fitting_settings) else draft.manifest.fits
+        draft.amend(spaces=draft.manifest.spaces | {name: record}, fits=fits)
+
+
+def _without(mapping: dict[str, Any], name: str) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if key != name}

@@ -1,0 +1,58 @@
+"""Adding, replacing and deleting documents. New documents append their counts, and old ones append the negatives."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+import pyarrow.compute as pc
+
+from vsmdb.runtime.arrow import from_numpy, from_strings, table_of, to_numpy
+from vsmdb.runtime.progress import progress
+from vsmdb.storage.manifest import Segment
+from vsmdb.storage.parquet import write_table
+from vsmdb.storage.tables import DELETED
+from vsmdb.text.documents import Document
+from vsmdb.write.counting import count_segment
+from vsmdb.write.draft import Draft
+from vsmdb.write.fold import fold_in_changes
+from vsmdb.write.intake import Intake
+from vsmdb.write.merge import merge_small_segments
+from vsmdb.write.new_segment import NewSegment
+from vsmdb.write.results import Change
+from vsmdb.write.stored_tokens import stored_occurrences
+
+
+def update(draft: Draft, documents: Iterable[Document], doomed: Sequence[np.ndarray]) -> Change:
+    """Add `documents`, then delete those that they replace and the `doomed` ones, which reading may add to."""
+    before = draft.manifest
+    intake = Intake(draft.version)
+    batches = intake.batches(documents)
+    with progress("Reading", unit="tokens") as advance:
+        for first in batches:
+            NewSegment(draft).write(chain([first], batches), advance)
+    written, replaced = intake.next_doc - before.next_doc, sum(map(len, intake.replaced))
+    if written:
+        draft.amend(fields=intake.fields.types, next_doc=intake.next_doc, next_fresh_id=intake.next_fresh_id)
+
+    at_peak, removed = draft.version, np.unique(np.concatenate([*intake.replaced, *doomed]))
+    if len(removed):
+        _append_negatives(draft, removed)
+    if written or len(removed):
+        merge_small_segments(draft)
+        fold_in_changes(draft, at_peak, 2 * at_peak.manifest.tokens - before.tokens - draft.manifest.tokens)
+    return Change(written - replaced, replaced, len(removed) - replaced, intake.unchanged)
+
+
+def _append_negatives(draft: Draft, docs: np.ndarray) -> None:
+    version, folder = draft.version, draft.commit.new_folder()
+    segments = []
+    for occurrences in stored_occurrences(version, docs, -1):
+        words = from_strings(version.vocabulary.words(occurrences.batch.word_ids))
+        by_word = to_numpy(pc.sort_indices(words))
+        tables = count_segment(draft, folder, occurrences, words.take(from_numpy(by_word)), by_word)
+        segments.append(Segment(0, -len(occurrences.batch.words), tables))
+    tombstones = {DELETED.name: write_table(draft.commit, folder, DELETED, table_of({"doc": docs.astype(np.int32)}))}
+    last = segments.pop() if segments else Segment(0, 0, {})
+    draft.amend(
+        segments=(*draft.manifest.segments, *segments, Segment(-len(docs), last.tokens, last.tables | tombstones))
+    )
