@@ -69,8 +69,7 @@ def _combine(
                     if stream[np.uint64(place)] < 0:
                         break
                     context = np.uint64(stream[np.uint64(place)])
-                    if sums[context, 1] == 0:
-                        mark(bits, blocks, context)
+                    mark(bits, blocks, context)
                     sums[context, 0] += unit
                     sums[context, 1] += 1
         start, out = out, drain(bits, blocks, contexts, out)

@@ -5,7 +5,7 @@ It has two levels: a bit for each member, and a bit for each 64 of those.
 
 import numpy as np
 
-from vsmdb.runtime.jit import kernel, lowest_bit
+from vsmdb.runtime.jit import inlined, kernel, lowest_bit
 
 
 @kernel
@@ -13,7 +13,7 @@ def new_bitmap(size: int) -> tuple[np.ndarray, np.ndarray]:
     return np.zeros(64 * (size // 4096 + 1), np.uint64), np.zeros(size // 4096 + 1, np.uint64)
 
 
-@kernel
+@inlined
 def mark(bits: np.ndarray, blocks: np.ndarray, member: np.uint64) -> None:
     one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
     bits[member >> six] |= one << (member & low)

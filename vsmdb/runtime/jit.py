@@ -19,6 +19,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inlined(function: Function) -> Function:
+    """A helper of kernels. A real call would count references to each array that it is given."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
 def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
     """Define a function by its LLVM code; only kernels can call it."""
     return cast(Callable[..., Any], intrinsic(definition))
@@ -51,3 +56,14 @@ def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
         builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), word(0), word(3), word(1)])
 
     return types.void(array, types.int64), generate
+
+
+@instruction
+def load_eight(_typing: Any, array: Any, offset: Any) -> Any:
+    """Eight bytes of an array as one little-endian integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = element_address(context, builder, signature.args[0], *arguments)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(array, types.int64), generate

@@ -17,12 +17,12 @@ from vsmdb.errors import InputError, SettingError
 
 MOST_DOCUMENT_BYTES = 10**9
 
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 20
 _DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": lambda path: pa.CompressedInputStream(path.open("rb"), "zstd"),
+    ".zst": lambda path: pa.input_stream(str(path), "zstd", _BLOCK_BYTES),
 }
 
 

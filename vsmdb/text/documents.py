@@ -74,10 +74,8 @@ def from_objects(objects: object, columns: Columns) -> Iterator[Document]:
     """The documents of a string, a mapping, a table, or an iterable of strings and mappings."""
     if isinstance(objects, str | Mapping):
         objects = [objects]
-    elif (
-        (hasattr(objects, "__arrow_c_stream__")
-        and hasattr(objects, "columns"))
-        or isinstance(objects, pa.RecordBatchReader)
+    elif (hasattr(objects, "__arrow_c_stream__") and hasattr(objects, "columns")) or isinstance(
+        objects, pa.RecordBatchReader
     ):
         objects = rows_of(pa.RecordBatchReader.from_stream(objects))
     if isinstance(objects, bytes) or not isinstance(objects, Iterable):

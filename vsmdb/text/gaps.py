@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import regex
 
-from vsmdb.runtime.jit import kernel
+from vsmdb.runtime.jit import inlined
 
 SPACE, PUNCTUATION, SENTENCE, PARAGRAPH, DOCUMENT = range(5)
 
@@ -33,7 +33,7 @@ def character_classes() -> np.ndarray:
     return classes
 
 
-@kernel
+@inlined
 def _class_and_size(text: np.ndarray, at: int, classes: np.ndarray) -> tuple[int, int]:
     lead = np.int64(text[at])
     if lead < 0x80:
@@ -42,15 +42,17 @@ def _class_and_size(text: np.ndarray, at: int, classes: np.ndarray) -> tuple[int
         return classes[(lead & 0x1F) << 6 | text[at + 1] & 0x3F], 2
     if lead < 0xF0:
         return classes[(lead & 0x0F) << 12 | (text[at + 1] & 0x3F) << 6 | text[at + 2] & 0x3F], 3
-    return _OTHER, 4
+    return np.uint8(_OTHER), 4
 
 
-@kernel
-def gap_between(text: np.ndarray, previous: int, start: int, stop: int, abbreviated: bool, classes: np.ndarray) -> int:
-    """Classify the UTF-8 bytes `text[start:stop]`, which follow the token that begins at `previous`."""
+@inlined
+def gap_between(
+    text: np.ndarray, base: int, previous: int, start: int, stop: int, abbreviated: bool, classes: np.ndarray
+) -> int:
+    """Classify the UTF-8 bytes `text[start:stop]`, which follow the token at `previous` in the document at `base`."""
     kind, size = _class_and_size(text, previous, classes)
     if previous + size == start:  # an initial, or the end of "e.g."
-        abbreviated |= kind == _CAPITAL or (previous > 0 and text[previous - 1] == ord("."))
+        abbreviated |= kind == _CAPITAL or (previous > base and text[previous - 1] == ord("."))
     gap, stopped, on_blank_line, at = SPACE, False, False, start
     while at < stop:
         kind, size = _class_and_size(text, at, classes)

@@ -3,15 +3,22 @@
 import numpy as np
 import pyarrow as pa
 
-from vsmdb.runtime.jit import kernel
+from vsmdb.runtime.jit import kernel, load_eight, prefetch
+
+_LONG = 8
+_LOOKAHEAD = 16
+_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 class Interner:
-    """An open-addressing hash table. A slot holds 32 bits of a string's hash above its number plus one."""
+    """An open-addressing hash table. A slot holds a key and a number plus one.
+
+    The key of a short string is its length and bytes, so finding it takes one look. A long string's key is a hash.
+    """
 
     def __init__(self) -> None:
         self._count = 0
-        self._slots = np.zeros(1 << 12, np.uint64)
+        self._slots = np.zeros((1 << 12, 2), np.uint64)
         self._offsets = np.zeros(len(self._slots) // 2 + 1, np.int64)
         self._bytes = np.empty(1 << 14, np.uint8)
 
@@ -24,11 +31,10 @@ class Interner:
 
     def number(self, data: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         """The number of each string `data[start:stop]`; new strings get the next numbers."""
-        numbers = np.empty(len(starts), np.int32)
-        done = 0
+        keys, numbers, done = _keys(data, starts, stops), np.empty(len(starts), np.int32), 0
         while True:
             done, self._count = _number(
-                data, starts, stops, numbers, done, self._slots, self._offsets, self._bytes, self._count
+                data, starts, stops, keys, numbers, done, self._slots, self._offsets, self._bytes, self._count
             )
             if done == len(starts):
                 return numbers
@@ -41,7 +47,7 @@ class Interner:
 
     def _grow(self, wanted_bytes: int) -> None:
         if self._count + 1 == len(self._offsets):
-            self._slots = _rehash(self._slots, np.zeros(2 * len(self._slots), np.uint64))
+            self._slots = _rehash(self._slots, np.zeros((2 * len(self._slots), 2), np.uint64))
             self._offsets = _extended(self._offsets, len(self._slots) // 2 + 1)
         else:
             self._bytes = _extended(self._bytes, 2 * len(self._bytes) + wanted_bytes)
@@ -54,10 +60,35 @@ def _extended(array: np.ndarray, length: int) -> np.ndarray:
 
 
 @kernel
+def _keys(data: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    keys = np.empty(len(starts), np.uint64)
+    for item, start in enumerate(starts):
+        size, key = stops[item] - start, np.uint64(0)
+        if size >= _LONG:
+            for at in range(start, stops[item], 8):
+                key = (key ^ load_eight(data, min(at, stops[item] - 8))) * np.uint64(_MULTIPLIER)
+                key ^= key >> np.uint64(32)
+            key >>= np.uint64(8)
+        elif start + 8 <= len(data):
+            key = load_eight(data, start) & ((np.uint64(1) << np.uint64(8 * size)) - np.uint64(1))
+        else:
+            for step in range(size):
+                key |= np.uint64(data[start + step]) << np.uint64(8 * step)
+        keys[item] = key | np.uint64(min(size, 255)) << np.uint64(56)
+    return keys
+
+
+@kernel
+def _home(key: np.uint64, mask: np.uint64) -> np.uint64:
+    return ((key ^ key >> np.uint64(29)) * np.uint64(_MULTIPLIER)) >> np.uint64(32) & mask
+
+
+@kernel
 def _number(
     data: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
+    keys: np.ndarray,
     numbers: np.ndarray,
     first: int,
     slots: np.ndarray,
@@ -66,48 +97,41 @@ def _number(
     count: int,
 ) -> tuple[int, int]:
     """Number strings from `first` until they end or the table is full; return how far it got and the new count."""
-    mask, half, one = np.uint64(len(slots) - 1), np.uint64(32), np.uint64(1)
+    mask = np.uint64(len(slots) - 1)
     for item in range(first, len(starts)):
-        start, size = np.uint64(starts[item]), np.uint64(stops[item] - starts[item])
-        mixed = np.uint64(0xCBF29CE484222325)
-        for step in range(size):
-            mixed = (mixed ^ np.uint64(data[start + np.uint64(step)])) * np.uint64(0x9E3779B97F4A7C15)
-        tag = mixed >> half
-        place = tag & mask
-        while True:
-            slot = slots[place]
-            if slot == 0:
-                used = offsets[count]
-                if count + 1 == len(offsets) or used + np.int64(size) > len(known):
-                    return item, count
-                for step in range(size):
-                    known[np.uint64(used) + np.uint64(step)] = data[start + np.uint64(step)]
-                numbers[item] = count
-                count += 1
-                offsets[count] = used + np.int64(size)
-                slots[place] = tag << half | np.uint64(count)
-                break
-            if slot >> half == tag:
-                number = (slot & np.uint64(0xFFFFFFFF)) - one
-                stored = np.uint64(offsets[number])
-                if np.uint64(offsets[number + one]) - stored == size:
-                    same = np.uint64(0)
-                    while same < size and known[stored + same] == data[start + same]:
-                        same += one
-                    if same == size:
-                        numbers[item] = number
+        prefetch(slots, 2 * np.int64(_home(keys[min(item + _LOOKAHEAD, len(keys) - 1)], mask)))
+        start, size, place = starts[item], stops[item] - starts[item], _home(keys[item], mask)
+        while slots[place, 1] != 0:
+            if slots[place, 0] == keys[item]:
+                if size < _LONG:
+                    break
+                stored = offsets[slots[place, 1] - np.uint64(1)]
+                if offsets[slots[place, 1]] - stored == size:
+                    difference = load_eight(known, stored + size - 8) ^ load_eight(data, start + size - 8)
+                    for step in range(0, size - 8, 8):
+                        difference |= load_eight(known, stored + step) ^ load_eight(data, start + step)
+                    if difference == 0:
                         break
-            place = (place + one) & mask
+            place = (place + np.uint64(1)) & mask
+        if slots[place, 1] == 0:
+            used = offsets[count]
+            if count + 1 == len(offsets) or used + size > len(known):
+                return item, count
+            for step in range(size):
+                known[used + step] = data[start + step]
+            count += 1
+            offsets[count], slots[place, 0], slots[place, 1] = used + size, keys[item], count
+        numbers[item] = slots[place, 1] - np.uint64(1)
     return len(starts), count
 
 
 @kernel
 def _rehash(old: np.ndarray, slots: np.ndarray) -> np.ndarray:
     mask = np.uint64(len(slots) - 1)
-    for slot in old:
-        if slot != 0:
-            place = (slot >> np.uint64(32)) & mask
-            while slots[place] != 0:
+    for slot in range(len(old)):
+        if old[slot, 1] != 0:
+            place = _home(old[slot, 0], mask)
+            while slots[place, 1] != 0:
                 place = (place + np.uint64(1)) & mask
-            slots[place] = slot
+            slots[place, 0], slots[place, 1] = old[slot, 0], old[slot, 1]
     return slots

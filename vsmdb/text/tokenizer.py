@@ -11,13 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from vsmdb.runtime.arrow import utf8_of
-from vsmdb.runtime.jit import kernel
+from vsmdb.runtime.jit import kernel, prefetch
 from vsmdb.runtime.threads import slices
 from vsmdb.text.analyzer import Analyzer
 from vsmdb.text.gaps import DOCUMENT, SPACE, character_classes, gap_between
 from vsmdb.text.interner import Interner
 
 _WINDOW_BYTES = 1 << 20
+_LOOKAHEAD = 16
 _WORD, _OFFSET, _LENGTH = range(3)
 
 
@@ -180,6 +181,7 @@ def _expand(
     last_doc, last_word, last_start, last_stop = previous
     doc, out = max(last_doc, 0), 0
     for chunk in range(len(starts)):
+        prefetch(chunk_tokens, 3 * np.int64(first_token[numbers[min(chunk + _LOOKAHEAD, len(starts) - 1)]]))
         while starts[chunk] >= bounds[doc + 1]:
             doc += 1
         for token in range(first_token[numbers[chunk]], first_token[numbers[chunk] + 1]):
@@ -189,9 +191,8 @@ def _expand(
             elif start == last_stop + 1 and text[last_stop] == 32:
                 gaps[out] = SPACE
             else:
-                base = bounds[doc]
-                span = (last_start - base, last_stop - base, start - base)
-                gaps[out] = gap_between(text[base:], span[0], span[1], span[2], last_word < abbreviations, classes)
+                abbreviated = last_word < abbreviations
+                gaps[out] = gap_between(text, bounds[doc], last_start, last_stop, start, abbreviated, classes)
             last_doc, last_word = doc, chunk_tokens[token, _WORD]
             last_start, last_stop = start, start + chunk_tokens[token, _LENGTH]
             docs[out], words[out], offsets[out], lengths[out] = doc, last_word, start - bounds[doc], last_stop - start
