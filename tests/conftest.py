@@ -4,6 +4,11 @@ from pathlib import Path
 import pytest
 
 import vsmdb
+from vsmdb.cli import main
+from vsmdb.storage.scratch import Scratch
+from vsmdb.storage.version import Version
+
+pytest.register_assert_rewrite("oracle")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -30,3 +35,36 @@ def store(tmp_path):
     yield make
     for db in handles:
         db.close()
+
+
+@pytest.fixture
+def tiny_parts(monkeypatch):
+    """Makes a small corpus take the paths of a huge one: many batches, files, tiles and chunks, all on disk."""
+    for name, value in {
+        "storage.parquet._LEAST_STRIPE": 200,
+        "storage.parquet._MOST_STRIPE": 200,
+        "storage.parquet._FILE_GROUPS": 3,
+        "storage.parquet._GROUP_BYTES": 1000,
+        "storage.arrays._CHUNK_BYTES": 1000,
+        "weight.space._TILE_ROWS": 64,
+        "weight.weights._BLOCK_CELLS": 50,
+        "count.occurrences._POSTINGS_PER_TASK": 100,
+        "write.intake._BATCH_DOCUMENTS": 3,
+        "write.merge._WORTH_KEEPING_BYTES": 1000,
+        "write.counting._MOST_BATCH_TOKENS": 150,
+    }.items():
+        monkeypatch.setattr(f"vsmdb.{name}", value)
+    monkeypatch.setattr(Version, "scratch", lambda version, _: Scratch(version.folder, 0))
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    """Runs the command line in this process; gives its exit code, output and errors."""
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["vsmdb", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return (stopped.value.code, *capsys.readouterr())
+
+    return run

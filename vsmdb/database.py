@@ -227,7 +227,7 @@ class Database:
         with self._moving:
             readers, self._readers = self._readers, None
         if readers is not None:
-            readers.wait_until_saved()
+            readers.close()
             readers.version.snapshot.release()
         self._memo = Memo()
         self._engine.close()

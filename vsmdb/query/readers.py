@@ -21,9 +21,9 @@ class Readers:
     def reader(self, space: str, side: Side) -> Reader:
         return self._readers.get((space, side), lambda: self._open(space, side))
 
-    def wait_until_saved(self) -> None:
+    def close(self) -> None:
         for weights in list(self._weights.values.values()):
-            weights.wait_until_saved()
+            weights.close()
 
     def _open(self, space: str, side: Side) -> Reader:
         self.version.budget.require("querying", self.version.manifest.next_word)

@@ -1,5 +1,6 @@
 """A deterministic truncated SVD of a sparse matrix that is mapped from disk."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from vsmdb.storage.scratch import Scratch
 from vsmdb.weight.sparse import SparseRows
 
 _SLAB = 4096
+_TRACE = 1e-3
 
 
 class Factors(NamedTuple):
@@ -29,7 +31,7 @@ def truncated_svd(
     rows: SparseRows,
     columns: SparseRows,
     seeds: np.ndarray,
-    start: np.ndarray | None,
+    start: Callable[[slice], np.ndarray] | None,
     *,
     dim: int,
     tolerance: float,
@@ -38,7 +40,7 @@ def truncated_svd(
 ) -> Factors:
     """At most `dim` dimensions, and none beyond the rank. Pass the shorter side as `rows`.
 
-    `seeds` has 64 random bits for each row, which choose the starting panel unless `start` is given, and settle
+    `seeds` has 64 random bits for each row, which choose the starting panel unless `start` gives its rows, and settle
     ties between signs. A left vector's largest entry is positive.
     """
     # BLAS's own threads would spin on the cores that the sparse kernel needs.
@@ -53,7 +55,9 @@ def truncated_svd(
             squares, left, residual = _exact_eigenpairs(columns, rows.height, dim)
         else:
             for slab in slices(rows.height, _SLAB):
-                panel[slab] = random_signs(seeds[slab]) if start is None else start[slab]
+                signs = random_signs(seeds[slab])
+                # A trace of every key keeps new ones within reach even if they share no context with the old.
+                panel[slab] = signs if start is None else start(slab) + signs * (_TRACE / rows.height**0.5)
             squares, left, residual = leading_eigenpairs(apply, panel, dim, tolerance, scratch, threads)
         _fix_signs(left, seeds, threads)
 
@@ -65,7 +69,9 @@ def truncated_svd(
             panel[:, width:] = 0
             multiply(columns, panel, between, threads)
             right[:, part] = between[:, :width]
-    return Factors(left, singular_values, right, residual)
+    # A pair that is only rounding error shows itself by a right vector far from unit length.
+    rank = int(np.sum(np.abs(np.einsum("ij,ij->j", right, right) - 1) < 0.5))
+    return Factors(left[:, :rank], singular_values[:rank], right[:, :rank], residual)
 
 
 def random_signs(seeds: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ class Relations:
         """The rows of the documents that are not deleted."""
         if not self.files_by_segment(DELETED):
             return self.stored(table)
-        return f"(FROM {self.stored(table)} ANTI JOIN {self.stored(DELETED)} USING (doc))"
+        return f"(FROM {self.stored(table)} AS stored ANTI JOIN {self.stored(DELETED)} AS deleted USING (doc))"
 
     def summed(
         self,

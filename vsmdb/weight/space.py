@@ -17,6 +17,8 @@ from vsmdb.weight.sparse import positions_in
 
 MOST_DIMENSIONS = 2000
 
+_TILE_ROWS = 1 << 16
+
 
 class Side(StrEnum):
     TARGET = "target"
@@ -78,7 +80,7 @@ class SpaceSettings(ABC):
     weighting: str = "smoothed_ppmi"
     dim: int | None = None
     exponent: float = 0.5
-    tolerance: float = 0.005
+    tolerance: float = 0.004
 
     kind: ClassVar[str]
     # The side by which cells are sorted on disk. Counts that are symmetric are in both orders at once.
@@ -116,7 +118,7 @@ class SpaceSettings(ABC):
     def cell_table(self, space: str) -> Table:
         """`n` is in units, and `raw` in events whatever their distance."""
         columns = {self.stored_by.id: "INTEGER", self.stored_by.other.id: "INTEGER", "n": "BIGINT", "raw": "BIGINT"}
-        return Table(f"{space}.cells", columns, sums=("n", "raw"), tiled=True)
+        return Table(f"{space}.cells", columns, sums=("n", "raw"), group_rows=_TILE_ROWS, tiled=True)
 
     def marginal_table(self, space: str, side: Side) -> Table:
         name = f"{space}.{Side.TARGET if self.symmetric else side}s"

@@ -61,9 +61,13 @@ class Weights:
         for part in runs_of(np.cumsum(most_cells), _BLOCK_CELLS) if len(ids) > 1 else [slice(len(ids))]:
             yield ids[part], read(side, ids[part])
 
-    def wait_until_saved(self) -> None:
+    def close(self) -> None:
+        """Finish saving the matrix, or let go of it."""
         for saver in self._savers:
             saver.join()
+        self._memo = Memo()
+        for lease in self._leases:
+            lease.release()
 
     def _rows_by_sql(self, side: Side, ids: np.ndarray) -> SparseRows:
         by = self.settings.stored_by if self.settings.symmetric else side
@@ -117,13 +121,12 @@ class Weights:
         from vsmdb.weight.matrix import transpose_matrix, weigh_matrix
 
         with explained_os_errors(self.version.folder.root):
-            lease = Lease(self.version.folder, self._cache_key(side))
+            self._leases.append(lease := Lease(self.version.folder, self._cache_key(side)))
             if side is self._first_side:
                 arrays = weigh_matrix(self.version, self.sql, side, lease)
             else:
                 threads = self.version.budget.threads
                 arrays = transpose_matrix(self.matrix(side.other), len(self.ids(side)), lease, threads)
-        self._leases.append(lease)
         if self._keep:
             self._savers.append(lease.publish(arrays))
         return arrays

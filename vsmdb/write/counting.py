@@ -21,11 +21,12 @@ from vsmdb.weight.space import Side
 from vsmdb.write.draft import Draft
 
 _SLICE = 1 << 18
+_MOST_BATCH_TOKENS = 1 << 29  # places in a batch are 32-bit
 
 
 def batch_tokens(budget: Budget) -> int:
     """Counting visits a mapped batch at random, so the batch should fit in a cache the size of the budget."""
-    return min(budget.total // 4, 1 << 29)
+    return min(budget.total // 4, _MOST_BATCH_TOKENS)
 
 
 def word_frequencies(words: np.ndarray, size: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Fitting a space: its weights are factorised, and the factors and vectors written to Zarr."""
 
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +31,10 @@ def fit_spaces(draft: Draft, space: str | None, settings: dict[str, Any], *, col
     names = list(draft.manifest.spaces) if space is None else [space]
     for name, own in settings_by_space({name: space_of(draft.manifest, name) for name in names}, settings).items():
         configure_space(draft, name, own)
-    fits = [_fit_space(draft, name, cold=cold) for name in names]
+    fits = []
+    for name in names:
+        with closing(Weights(draft.version, name, space_of(draft.manifest, name), keep=False)) as weights:
+            fits.append(_fit_space(draft, weights, cold=cold))
     if not any(fit.dim for fit in fits):
         raise NothingToFitError(
             "; ".join(f"{fit.space} has {fit.note}" for fit in fits) or "this store has no space", fits
@@ -38,9 +42,8 @@ def fit_spaces(draft: Draft, space: str | None, settings: dict[str, Any], *, col
     return fits
 
 
-def _fit_space(draft: Draft, name: str, *, cold: bool) -> Fitted:
-    settings, version = space_of(draft.manifest, name), draft.version
-    weights = Weights(version, name, settings, keep=False)
+def _fit_space(draft: Draft, weights: Weights, *, cold: bool) -> Fitted:
+    name, settings, version = weights.name, weights.settings, draft.version
     ids, norms = ({side: read(side) for side in Side} for read in (weights.ids, weights.norms))
     if not norms[Side.TARGET].any():
         draft.amend(fits={other: fit for other, fit in draft.manifest.fits.items() if other != name})
@@ -50,7 +53,7 @@ def _fit_space(draft: Draft, name: str, *, cold: bool) -> Fitted:
     left, singular_values, right, residual = _factorise(
         weights, None if cold else draft.manifest.fits.get(name), wanted
     )
-    weights = Weights(version, name, settings)  # lets go of the matrix
+    weights.close()
     keys, scratch = weights.keys(Side.TARGET), version.scratch(0.15)
 
     writer = GroupWriter(draft.commit)

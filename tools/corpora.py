@@ -1,0 +1,24 @@
+"""The benchmarks' input."""
+
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+import vsmdb
+
+
+def documents(path: Path) -> Iterator[dict]:
+    with io.TextIOWrapper(pa.input_stream(str(path)), "utf-8") as lines:
+        yield from map(json.loads, lines)
+
+
+def write_tokenised(corpus: Path, output: Path) -> Path:
+    """vsmdb's own tokens for the peers, a paragraph a line, so that their windows stop where ours do."""
+    if not output.exists():
+        analyzer = vsmdb.Analyzer()
+        paragraphs = (paragraph for document in documents(corpus) for paragraph in document["text"].split("\n\n"))
+        output.write_text("".join(" ".join(analyzer.words(paragraph)) + "\n" for paragraph in paragraphs), "utf-8")
+    return output
