@@ -37,7 +37,7 @@ class DenseSearch:
         """Ids and scores that include each query's best k. A query is one or more vectors; `barred` are rows."""
         count, arity, dim = queries.shape
         per_query = 4 * arity * max(len(self._layers.ids), 1)
-        for group in slices(count, max(1, min(self._budget.share(0.15) // per_query, 256))):
+        for group in slices(count, max(1, min(self._budget.share(0.15) // per_query, 64))):
             units = unit_rows(queries[group].reshape(-1, dim).astype(np.float64))
             cosines, slack = self._scan_codes(units) if len(units) <= _FEW_VECTORS else self._scan_vectors(units)
             for first, own in zip(range(0, len(units), arity), excluded[group], strict=True):

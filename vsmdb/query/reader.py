@@ -58,11 +58,15 @@ class Reader:
 
         def sparsely(probes: list[list[Probe]]) -> list[list[Match]]:
             self.weights.matrix(self.side.other)  # made once, before the threads need it
+            threads = self.weights.version.budget.threads
+            threads_each = max(threads // len(probes), 1)
 
             def answer(task: tuple[list[np.ndarray], list[Probe]]) -> list[Match]:
-                return ranked(self.keys, *self._sparse.best(task[0], objective, k, _ids(task[1]), among), k)
+                return ranked(
+                    self.keys, *self._sparse.best(task[0], objective, k, _ids(task[1]), among, threads_each), k
+                )
 
-            return run_all(answer, zip(self._rows(probes), probes, strict=True), self.weights.version.budget.threads)
+            return run_all(answer, zip(self._rows(probes), probes, strict=True), threads)
 
         def densely(probes: list[list[Probe]], vectors: np.ndarray) -> list[list[Match]]:
             barred = self.layers.unusable

@@ -7,9 +7,12 @@ import numpy as np
 
 from vsmdb.query.objectives import Objective
 from vsmdb.query.ranking import contenders
+from vsmdb.runtime.threads import run_all
 from vsmdb.weight.space import Side
-from vsmdb.weight.sparse import positions_in
+from vsmdb.weight.sparse import positions_in, runs_of
 from vsmdb.weight.weights import Weights
+
+_WORTH_A_THREAD = 1 << 19  # entries
 
 
 def unit_weights(row: np.ndarray) -> np.ndarray:
@@ -34,15 +37,11 @@ class SparseSearch:
         k: int | None,
         excluded: Sequence[int],
         allowed: np.ndarray | None,
+        threads: int,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Ids and scores that include the best k. Keys that score 0 have nothing in common with the query."""
-        from vsmdb.query.sparse_kernel import dot_products
-
-        ids, columns = self._weights.ids(self._side), self._weights.matrix(self._side.other)
-        cosines = np.zeros((len(rows), len(ids)))
-        for row, out in zip(rows, cosines, strict=True):
-            dot_products(self._columns[row["member"]], unit_weights(row), *columns, out)
-        cosines *= self._inverse_norms
+        ids = self._weights.ids(self._side)
+        cosines = np.array([self._dot_products(row, threads) * self._inverse_norms for row in rows])
         scores = objective.sparse(cosines)
         for own in excluded:
             scores[ids.searchsorted(own, "left") : ids.searchsorted(own, "right")] = 0
@@ -50,6 +49,20 @@ class SparseSearch:
             scores *= allowed[ids]
         found, scores = contenders(np.where(scores == 0, -np.inf, scores), scores.take, k)
         return ids[found], scores
+
+    def _dot_products(self, row: np.ndarray, threads: int) -> np.ndarray:
+        from vsmdb.query.sparse_kernel import dot_products
+
+        matrix, columns, weights = (
+            self._weights.matrix(self._side.other),
+            self._columns[row["member"]],
+            unit_weights(row),
+        )
+        work = np.cumsum(matrix.starts[columns + 1] - matrix.starts[columns])
+        parts = list(runs_of(work, max(int(work.max(initial=0)) // threads + 1, _WORTH_A_THREAD))) or [slice(0)]
+        size = len(self._inverse_norms)
+        first, *others = run_all(lambda part: dot_products(columns[part], weights[part], *matrix, size), parts, threads)
+        return sum(others, first)
 
     @cached_property
     def _columns(self) -> np.ndarray:

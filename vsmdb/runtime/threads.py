@@ -1,6 +1,7 @@
 """Running independent tasks on threads, in bounded memory."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -37,11 +38,36 @@ def run_all(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int)
     tasks = list(tasks)
     if threads == 1 or len(tasks) < 2:
         return [work(task) for task in tasks]
-    pool = ThreadPoolExecutor(threads)
+    results: dict[int, Result] = {}
+    errors: list[BaseException] = []
+    waiting = deque(enumerate(tasks))
+
+    def take_tasks() -> None:
+        try:
+            while True:
+                try:
+                    place, task = waiting.popleft()
+                except IndexError:
+                    return
+                results[place] = work(task)
+        except BaseException as error:
+            errors.append(error)
+            waiting.clear()
+
+    # The caller works too. For the short tasks of a query, that costs half as much as a pool.
+    helpers = [threading.Thread(target=take_tasks) for _ in range(min(threads, len(tasks)) - 1)]
     try:
-        return list(pool.map(work, tasks))
+        for helper in helpers:
+            helper.start()
+        take_tasks()
     finally:
-        pool.shutdown(cancel_futures=True)
+        waiting.clear()
+        for helper in helpers:
+            if helper.ident is not None:
+                helper.join()
+    if errors:
+        raise errors.pop(0)
+    return [results[place] for place in range(len(tasks))]
 
 
 def slices(length: int, step: int) -> list[slice]:

@@ -34,7 +34,8 @@ class SpaceSql:
         return self.relations.keep(self.settings.marginal_table(self.name, side).name + ".offered", query)
 
     def keys(self, side: Side) -> str:
-        return f"({self.settings.key_query(self.relations, side)})"
+        name = self.settings.marginal_table(self.name, side).name + ".keys"
+        return self.relations.keep(name, lambda: self.settings.key_query(self.relations, side))
 
     def in_events(self, cells: str) -> str:
         """Stored cells, with `n` as the formulas want it."""
