@@ -1,0 +1,32 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import vsmdb
+from vsmdb.cli import cli
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(examples(page)), page.name, "exec"), {})
+
+
+def test_every_command_and_method_is_documented():
+    manual = "\n".join(page.read_text("utf-8") for page in PAGES)
+    assert [name for name in cli.commands if f"`vsmdb {name} " not in manual] == []
+    public = [name for kind in (vsmdb.Database, vsmdb.Space) for name in vars(kind) if not name.startswith("_")]
+    assert [name for name in public if not re.search(rf"[`.]{name}\b", manual)] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = (line for line in PAGES[0].read_text("utf-8").splitlines() if "pytest" in line)
+    assert command in (ROOT / ".ci/run").read_text("utf-8")
