@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import regex
 
 from vsmdb.errors import SettingError
+from vsmdb.text.stop_words import STOP_WORDS
 
 _INVISIBLE = "\u00ad\u2060\ufeff"  # soft hyphen, word joiner and its older form
 _LETTERS = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+"
@@ -37,10 +39,13 @@ class Analyzer:
     """
 
     language: str = "en"
+    stop_words: Collection[str] | None = "default"
 
     def __post_init__(self) -> None:
         if not isinstance(self.language, str) or not re.fullmatch("[a-z]{2,3}", self.language):
             raise SettingError(f"language must be a lower-case code such as 'en' or 'tr'; got {self.language!r}")
+        if not (isinstance(self.stop_words, str) and self.stop_words == "default"):
+            object.__setattr__(self, "stop_words", _word_list("stop_words", self.stop_words))
 
     def words(self, text: str) -> list[str]:
         """The words of a text, in order."""
@@ -57,6 +62,12 @@ class Analyzer:
         words = [token.lower() if shortcut and token.isascii() else self._fold_unicode(token) for token in tokens]
         return [word.removesuffix("'s") for word in words] if self.language == "en" else words
 
+    @cached_property
+    def stop_set(self) -> frozenset[str]:
+        """The words of the stop list. They stay among the tokens; each space decides what to do with them."""
+        listed = [STOP_WORDS.get(self.language, "")] if self.stop_words == "default" else self.stop_words or ()
+        return frozenset(self.words("\n\n".join(listed)))
+
     @property
     def abbreviations(self) -> list[str]:
         """Words whose full stop does not end a sentence."""
@@ -68,3 +79,16 @@ class Analyzer:
             token = token.replace("I", "ı")
         # A few ligatures expand to text with spaces, which no word may hold.
         return unicodedata.normalize("NFC", token.replace("İ", "i").casefold()).replace(" ", "_")
+
+
+def _word_list(name: str, given: object) -> tuple[str, ...]:
+    """One form for equal lists, whether they come from a user or from a manifest."""
+    if given is None:
+        return ()
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise SettingError(f"{name} must be a list of strings; got {given!r:.60}")
+    words = list(given)
+    for word in words:
+        if not isinstance(word, str):
+            raise SettingError(f"{name} must hold only strings; got {word!r:.60}")
+    return tuple(sorted(set(words)))
