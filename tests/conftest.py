@@ -46,7 +46,7 @@ def tiny_parts(monkeypatch):
         "storage.parquet._FILE_GROUPS": 3,
         "storage.parquet._GROUP_BYTES": 1000,
         "storage.arrays._CHUNK_BYTES": 1000,
-        "weight.space._TILE_ROWS": 64,
+        "weight.cell_views._TILE_ROWS": 64,
         "weight.weights._BLOCK_CELLS": 50,
         "count.occurrences._POSTINGS_PER_TASK": 100,
         "write.intake._BATCH_DOCUMENTS": 3,

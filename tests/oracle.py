@@ -98,7 +98,8 @@ def assert_matches_oracle(db, oracle, space="words"):
         )
     assert cells_of(db, f"{space}.pmi") == pytest.approx(oracle.cells(oracle.pmi(), oracle.counts), abs=1e-9)
     assert cells_of(db, f"{space}.ppmi") == pytest.approx(oracle.cells(oracle.ppmi()))
-    assert cells_of(db, f"{space}.weights") == pytest.approx(oracle.cells(weights := oracle.weights()))
+    weights = oracle.weights()
+    assert cells_of(db, f"{space}.weights") == pytest.approx(oracle.cells(weights))
     assert sorted(db[space].keys()) == oracle.keys
     similar = cosines(weights)
     for word in oracle.keys[:: len(oracle.keys) // 4 + 1]:

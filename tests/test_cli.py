@@ -151,7 +151,8 @@ def test_a_build_with_nothing_to_fit_keeps_its_counts(tmp_path, command):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 def test_progress_shows_on_a_terminal_only(corpus):
-    script = "import sys, vsmdb, vsmdb.runtime.progress as p; p._QUIET_SECONDS = -1; vsmdb.build(sys.argv[1], 'corpus.jsonl', fit=False)"
+    script = "import sys, vsmdb, vsmdb.runtime.progress as p; p._QUIET_SECONDS = -1; "
+    script += "vsmdb.build(sys.argv[1], 'corpus.jsonl', fit=False)"
     assert subprocess.run([sys.executable, "-c", script, "a.vsm"], capture_output=True, check=True).stderr == b""
     screen, terminal = os.openpty()
     subprocess.run(

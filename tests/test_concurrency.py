@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import threading
@@ -99,3 +100,22 @@ def test_a_closed_handle_says_so(store):
     for use in (lambda: words.neighbors("a"), lambda: db.add("c"), lambda: db.sql("SELECT 1")):
         with pytest.raises(vsmdb.StoreError, match="closed"):
             use()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_during_a_write_does_not_keep_its_lock(store):
+    script = """
+import multiprocessing, sys, vsmdb
+pools = []
+def documents():
+    pools.append(multiprocessing.get_context("fork").Pool(1))
+    yield pools[0].apply(str.lower, ["C D"])
+with vsmdb.open(sys.argv[1], wait=0) as db:
+    db.add(documents())
+    db.add("e f")
+pools[0].terminate()
+"""
+    db = store(["a b"])
+    subprocess.run([sys.executable, "-c", script, db.path], check=True)
+    db.refresh()
+    assert db.words.keys() == list("abcdef")

@@ -40,7 +40,8 @@ def read_npz(path):
 def test_exports_hold_the_vectors_most_frequent_first(store, tmp_path, read):
     db, oracle = store(TEXTS, dim=8), Oracle(TEXTS)
     db.fit()
-    assert db.words.export(path := tmp_path / f"out.{read.__name__[5:]}") == len(oracle.words)
+    path = tmp_path / f"out.{read.__name__[5:]}"
+    assert db.words.export(path) == len(oracle.words)
     keys, vectors = read(path)
     assert keys == sorted(oracle.words, key=lambda word: -oracle.frequency[word])
     assert (vectors == db.words.vector_batch(keys)).all()

@@ -44,7 +44,7 @@ def test_a_full_basis_restarts_and_a_spilled_one_gives_the_same(store, tiny_part
         monkeypatch.setattr(f"vsmdb.smooth.{module}.basis_capacity", lambda wanted: 256)
     monkeypatch.setattr("vsmdb.storage.parquet._MOST_STRIPE", 20_000)
     monkeypatch.setattr("vsmdb.write.counting._MOST_BATCH_TOKENS", 10**6)
-    monkeypatch.setattr("vsmdb.weight.space._TILE_ROWS", 5000)
+    monkeypatch.setattr("vsmdb.weight.cell_views._TILE_ROWS", 5000)
     monkeypatch.setattr("vsmdb.storage.arrays._CHUNK_BYTES", 20_000)
     texts = random_texts(2, documents=150, words=700, length=150)
     db = store(texts, dim=30, tolerance=1e-4)
@@ -96,7 +96,7 @@ def test_subwords_blend_in_the_mean_vectors_of_character_ngrams(store):
     spellings = dict(
         zip(
             (f"w{n}" for n in range(12)),
-            "walk walked walking talk talked bé béton cat cats dog x zebra".split(),
+            ["walk", "walked", "walking", "talk", "talked", "bé", "béton", "cat", "cats", "dog", "x", "zebra"],
             strict=True,
         )
     )

@@ -29,24 +29,23 @@ def test_replacing_a_words_documents_moves_it_though_its_count_stays(store):
     db = store([*FRUIT, *FIRMS, {"id": "m", "text": "ripe mango tastes sweet"}])
     db.fit()
     db.add([{"id": "m", "text": "shares of mango fell sharply"}])
-    assert db.words.neighbors("mango")[0].key in ("acme", "globex", "initech")
+    for space in (db.words, db.words.T):
+        assert space.neighbors("mango")[0].key in ("acme", "globex", "initech")
 
 
-@pytest.mark.parametrize("transposed", [False, True])
-def test_a_vector_is_remade_once_its_count_has_moved_by_a_quarter(store, tiny_parts, transposed):
+def test_a_vector_is_remade_once_its_count_has_moved_by_a_quarter(store, tiny_parts):
     before = Oracle(texts := [*random_texts(1), *["w1 drifter w2"] * 8])
     db = store(texts, dim=6)
     db.fit()
-    space = db.words.T if transposed else db.words
-    old = space.vector("drifter")
+    old = db.words.vector("drifter")
     db.add(more := "w3 drifter w4")
-    assert (space.vector("drifter") == old).all()
+    assert (db.words.vector("drifter") == old).all()
     db.add(more)
-    oriented = np.transpose if transposed else np.asarray
-    left, singular_values, right = np.linalg.svd(oriented(before.weights()))
-    row = before.index["drifter"]
-    expected = oriented(Oracle([*texts, more, more]).weights())[row] @ right[:6].T / singular_values[:6] ** 0.5
-    assert space.vector("drifter") == pytest.approx(expected * np.sign(old / left[row, :6]), abs=1e-4)
+    left, singular_values, right = np.linalg.svd(before.weights())
+    row, now = before.index["drifter"], Oracle([*texts, more, more]).weights()
+    scale = np.sign(old / left[row, :6]) / singular_values[:6] ** 0.5
+    assert db.words.vector("drifter") == pytest.approx(now[row] @ right[:6].T * scale, abs=1e-4)
+    assert db.words.T.vector("drifter") == pytest.approx(now[:, row] @ left[:, :6] * scale, abs=1e-4)
 
 
 def test_a_key_with_no_fitted_context_is_answered_sparsely(store):

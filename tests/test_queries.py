@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -93,7 +94,7 @@ def test_a_sparse_vector_has_a_place_for_each_context(db, oracle):
 
 
 def test_ties_come_in_order_of_key(store):
-    db = store([f"{word} hub" for word in "e b d a c".split()] + ["x y"])
+    db = store([f"{word} hub" for word in ["e", "b", "d", "a", "c"]] + ["x y"])
     for _ in range(2):
         assert db.words.neighbors("d", 3) == [("a", 1), ("b", 1), ("c", 1)]
         db.fit()
@@ -102,7 +103,7 @@ def test_ties_come_in_order_of_key(store):
 @pytest.mark.parametrize("mode", ["sparse", "dense"])
 def test_batches_equal_single_queries(db, mode):
     words, space = db.words.keys()[:30], db.words
-    pairs, triples = list(zip(words, words[1:], strict=False)), list(zip(words, words[1:], words[2:], strict=False))
+    pairs, triples = list(pairwise(words)), list(zip(words, words[1:], words[2:], strict=False))
     for table, singles in [
         (
             space.neighbors_batch(pd.Series(words), 4, mode=mode),

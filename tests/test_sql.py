@@ -70,7 +70,7 @@ def test_a_users_tables_outlive_a_commit_and_a_relation_keeps_its_version(store)
 @pytest.mark.parametrize("column", ["target", "context"])
 @pytest.mark.parametrize("updated", [False, True])
 def test_a_filter_on_either_key_reads_only_the_row_groups_concerned(store, monkeypatch, column, updated):
-    monkeypatch.setattr("vsmdb.weight.space._TILE_ROWS", 8192)
+    monkeypatch.setattr("vsmdb.weight.cell_views._TILE_ROWS", 8192)
     db = store(random_texts(1, documents=600, words=8000, length=600), window=5)
     if updated:
         db.add(["w900 w1 w2"])
@@ -118,7 +118,7 @@ def test_metadata_become_typed_columns(store):
 
 @pytest.mark.parametrize("name", ["'; DROP", "a[1]", "n=5", "=1+1", 'say "$x"', "*"])
 def test_text_stays_text(tmp_path, command, name):
-    if name in ('say "$x"', "*") and not (tmp_path.drive == ""):
+    if name in ('say "$x"', "*") and tmp_path.drive:
         pytest.skip("Windows has no such file names")
     with vsmdb.create(tmp_path / name / name, spaces={"words": vsmdb.WordContext(min_count=1)}) as db:
         db.add([{"id": name, "text": "a b c", name: name}, {"id": "other", "text": "a c"}])

@@ -91,13 +91,23 @@ def test_check_finds_counts_that_disagree_with_their_marginals(path):
         assert "disagree with the marginals of its targets for 1 of" in db.check()[0]
 
 
-def test_check_finds_an_altered_cache(path):
+def test_an_altered_cache_is_made_again(path):
     with vsmdb.open(path) as db:
-        db.words.neighbors("w1", mode="sparse")
+        expected = db.words.neighbors("w1", mode="sparse")
     (entries,) = path.glob("cache/*/entries")
     entries.write_bytes(entries.read_bytes()[::-1])
     with vsmdb.open(path) as db:
-        assert "cache" in db.check()[0]
+        assert db.words.neighbors("w1", mode="sparse") == expected
+
+
+@pytest.mark.parametrize("table", ["documents", "tokens", "words.cells"])
+def test_a_merge_does_not_hide_damage(path, table):
+    (file,) = path.glob(f"data/*/{table}.*")
+    file.write_bytes(b"Q" + file.read_bytes()[1:])
+    with vsmdb.open(path) as db:
+        with pytest.raises(vsmdb.DamagedStoreError, match="altered"):
+            db.add(random_texts(1))
+        assert len(db.check()) == 1
 
 
 @pytest.mark.parametrize("array", ["vectors", "codes"])
@@ -148,7 +158,8 @@ def test_a_moved_read_only_store_answers_and_refuses_writes(path, tmp_path):
     script = """
 import sys, vsmdb
 with vsmdb.open(sys.argv[1]) as db:
-    print([db.words.neighbors("w1", mode=mode) for mode in ("dense", "sparse")], db.check(), db.sql("FROM words.ppmi").shape)
+    found = [db.words.neighbors("w1", mode=mode) for mode in ("dense", "sparse")]
+    print(found, db.check(), db.sql("FROM words.ppmi").shape)
     db.add("a b")
 """
     # Root ignores permissions unless it gives up that power.

@@ -2,9 +2,11 @@ import math
 
 import pyarrow.parquet as pq
 import pytest
+import zarr
 from oracle import Oracle, assert_matches_oracle, cells_of, random_texts
 
 import vsmdb
+from vsmdb.smooth.subwords import ngrams
 
 
 def texts_by_id(db):
@@ -74,6 +76,8 @@ def test_fields_may_appear_later_and_select_what_to_delete(store):
         lambda db: db.delete(where="false) OR (true"),
         lambda db: db.delete(where="true; SELECT 1"),
         lambda db: db.delete(where=""),
+        lambda db: db.delete(where="doc = 0"),
+        lambda db: db.fit(["words"]),
         lambda db: db.add([{"id": "b", "text": "p"}, {"id": "b", "text": "q"}]),
         lambda db: db.add(["fine", 7]),
         lambda db: db.add_space("words"),
@@ -97,6 +101,7 @@ def test_deleting_everything_leaves_a_usable_store(store):
     db.delete(where="true")
     db.compact()
     assert_matches_oracle(db, Oracle([]))
+    assert db.info()["spaces"]["words"]["fit"] is None
     db.add(["p q", "r q"])
     assert db.words.neighbors("p") == [("r", 1)]
 
@@ -166,6 +171,10 @@ def test_compaction_erases_what_was_deleted(store, subwords):
         assert older.words.neighbors("xyzzy")
     db.compact()
     assert holders() == []
+    with pytest.raises(vsmdb.UnknownKeyError):
+        db.words.neighbors("xyzzy")
+    for hashes in db.path.glob("data/*/ngram_hash"):
+        assert not set(zarr.open_array(hashes)[:]) & set(ngrams(["xyzzy"])[0])
 
 
 def test_a_space_is_added_from_the_stored_tokens_and_dropped(store, tiny_parts):

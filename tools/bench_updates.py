@@ -9,6 +9,7 @@ import shutil
 import statistics
 import sys
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -58,9 +59,7 @@ class Measurements:
         random.Random(0).shuffle(unseen)
         size = sum(len(document["text"]) for document in documents(self.corpus)) / 100
         ends = np.cumsum([len(document["text"]) for document in unseen]).searchsorted(size * np.arange(7))
-        return [
-            [each | {"id": "new " + each["id"]} for each in unseen[a:b]] for a, b in zip(ends, ends[1:], strict=False)
-        ]
+        return [[each | {"id": "new " + each["id"]} for each in unseen[a:b]] for a, b in pairwise(ends)]
 
     def copy(self, store: Path) -> vsmdb.Database:
         """Files never change, so links will do."""

@@ -20,7 +20,7 @@ from corpora import documents
 
 COPIES = 5
 RARE_BELOW = 60  # tokens
-SWAPPED_SHARE = 0.25
+SWAPPED_SHARE = 0.55
 COMMON_WORDS = 100  # never swapped
 
 _WORD = re.compile(r"([^\W_]+)")

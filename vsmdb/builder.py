@@ -11,6 +11,7 @@ from vsmdb.errors import InputError, NothingToFitError, StoreError
 from vsmdb.runtime.budget import DEFAULT_MEMORY
 from vsmdb.storage import disk
 from vsmdb.storage.commit import explained_os_errors
+from vsmdb.storage.folder import as_path
 from vsmdb.storage.locks import Lock, is_held
 from vsmdb.text.analyzer import Analyzer
 from vsmdb.write.results import Change, Fitted
@@ -34,7 +35,7 @@ def build(
 ) -> Built:
     """`create`, `add_files` with the `reading` options, and `fit`. Counts with nothing to fit are still stored."""
     with (
-        _staged(Path(path).expanduser()) as stage,
+        _staged(as_path(path)) as stage,
         create(stage, spaces=spaces, analyzer=analyzer, memory=memory, threads=threads) as db,
     ):
         change = db.add_files(*inputs, **reading)

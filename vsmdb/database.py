@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
+from numbers import Integral
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from vsmdb.count.kind import SpaceKind
-from vsmdb.count.kinds import DEFAULT_SPACES, record_of, spaces_of
+from vsmdb.count.kinds import DEFAULT_SPACES, record_of, space_of, spaces_of
 from vsmdb.errors import DamagedStoreError, SettingError, StoreError, require_choice, require_number
 from vsmdb.query.readers import Readers
 from vsmdb.runtime.budget import DEFAULT_MEMORY, Budget
@@ -16,7 +16,7 @@ from vsmdb.runtime.memo import Memo
 from vsmdb.spaces.space import Space
 from vsmdb.storage.commit import Commit, create_store, writing
 from vsmdb.storage.engine import Engine
-from vsmdb.storage.folder import Folder
+from vsmdb.storage.folder import Folder, as_path
 from vsmdb.storage.manifest import Manifest
 from vsmdb.storage.snapshot import Snapshot
 from vsmdb.storage.version import Version
@@ -57,7 +57,7 @@ def create(
     )
     Budget.of(memory, threads).require("writing", 0)
     require_number("wait", wait, 0, 1e9)
-    folder = create_store(Path(path).expanduser(), manifest)
+    folder = create_store(as_path(path), manifest)
     write_script(folder, manifest)
     return open(folder.root, memory=memory, threads=threads, wait=wait)
 
@@ -72,11 +72,11 @@ def open(
     wait: the seconds for which a write waits for another writer.
     """
     require_number("wait", wait, 0, 1e9)
-    return Database(Folder(Path(path).expanduser().resolve()), Budget.of(memory, threads), wait)
+    return Database(Folder(as_path(path).resolve()), Budget.of(memory, threads), wait)
 
 
 class Database:
-    """Reads one version until its own next write or `refresh()`. Each write is one atomic commit. Threads may share it."""
+    """Reads one version until its own next write or `refresh()`. Each write is atomic. Threads may share it."""
 
     def __init__(self, folder: Folder, budget: Budget, wait: float) -> None:
         self.path = folder.root
@@ -113,7 +113,7 @@ class Database:
         """A space by name; "words.T" is the transpose of "words"."""
         if isinstance(name, str) and name.endswith(".T"):
             return self[name[:-2]].T
-        self._current().weights(name)
+        space_of(self._current().version.manifest, name)
         return Space(self._current, name)
 
     def add(self, documents: Any, *, text_column: str = "text", id_column: str | None = None) -> Change:
@@ -151,7 +151,7 @@ class Database:
 
     def delete(self, ids: Any = None, *, where: str | None = None) -> Change:
         """Delete documents by id, or those that meet an SQL condition on the columns of `documents`."""
-        from vsmdb.spaces.bulk import listed
+        from vsmdb.spaces.bulk import column
         from vsmdb.write.selection import docs_where, docs_with_ids
         from vsmdb.write.update import update
 
@@ -159,7 +159,7 @@ class Database:
             raise SettingError("delete takes either ids or where")
         if where is not None:
             return self._write(lambda draft: update(draft, [], [docs_where(draft.version, where)]))
-        ids = [ids] if isinstance(ids, str | int) else listed(ids)
+        ids = [ids] if isinstance(ids, str | bytes | Integral) else column(ids)
         return self._write(lambda draft: update(draft, [], [docs_with_ids(draft.version, ids)]))
 
     def fit(self, space: str | None = None, *, cold: bool = False, **settings: Any) -> list[Fitted]:
@@ -173,12 +173,12 @@ class Database:
 
     def compact(self) -> None:
         """Merge everything. Once no older reader is open, no file holds what was deleted."""
-        from vsmdb.write.fold import merge_all_layers
+        from vsmdb.write.fold import compact_fits
         from vsmdb.write.merge import merge_from
 
         def work(draft: Draft) -> None:
             merge_from(draft, 0)
-            merge_all_layers(draft)
+            compact_fits(draft)
 
         self._write(work)
 
@@ -269,7 +269,9 @@ class Database:
         draft = Draft(commit, self._current().version.latest())
         draft.version.budget.require("writing", draft.manifest.next_word)
         result = work(draft)
-        draft.publish()
-        self._move_on(draft.version)
+        try:
+            draft.publish()
+        finally:  # a failure can come after the commit
+            self._move_on(draft.version)
         write_script(commit.folder, self._current().version.manifest)
         return result

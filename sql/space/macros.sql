@@ -9,8 +9,8 @@ SELECT unnest(vsmdb_matches('analogy', $space, transposed, [a::VARCHAR, b::VARCH
 CREATE MACRO $schema.top_contexts(key, k := 10, unknown := 'error', transposed := false) AS TABLE
 SELECT unnest(vsmdb_matches('top_contexts', $space, transposed, [key::VARCHAR], k, NULL, 'cosine', unknown), recursive := true);
 
-CREATE MACRO $schema.explain(a, b, k := 10, unknown := 'error', transposed := false) AS TABLE
-SELECT unnest(vsmdb_matches('explain', $space, transposed, [a::VARCHAR, b::VARCHAR], k, NULL, 'cosine', unknown), recursive := true);
+CREATE MACRO $schema.explain(a, b, k := 10, mode := NULL, unknown := 'error', transposed := false) AS TABLE
+SELECT unnest(vsmdb_matches('explain', $space, transposed, [a::VARCHAR, b::VARCHAR], k, mode, 'cosine', unknown), recursive := true);
 
 CREATE MACRO $schema.similarity(a, b, measure := 'cosine', mode := NULL, unknown := 'error', transposed := false) AS
 vsmdb_score('similarity', $space, transposed, [a::VARCHAR, b::VARCHAR], NULL, mode, measure, unknown);

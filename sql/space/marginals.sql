@@ -3,4 +3,3 @@
 SELECT $axis AS id, sum(n)::BIGINT AS n, sum(raw)::BIGINT AS raw
 FROM $cells
 GROUP BY $axis
-ORDER BY id

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from vsmdb.query.questions import Options, ask
 from vsmdb.query.readers import Readers
@@ -29,7 +30,12 @@ def register_functions(connection: "DuckDBPyConnection", versions: Mapping[str, 
     for name, (sql_type, arrow_type) in _RESULTS.items():
         function = _function(versions, arrow_type)
         connection.create_function(
-            f"vsmdb_{name}", function, _PARAMETERS, sql_type, type="arrow", null_handling="special"
+            f"vsmdb_{name}",
+            function,
+            _PARAMETERS,
+            sql_type,
+            type=PythonUDFType.ARROW,
+            null_handling=FunctionNullHandling.SPECIAL,
         )
 
 
@@ -51,7 +57,7 @@ def _function(versions: Mapping[str, Readers], result: pa.DataType) -> Callable[
             for row, found in zip(
                 rows, ask(reader, name, [queries[row] for row in rows], Options(*options)), strict=True
             ):
-                answers[row] = found
+                answers[row] = [(str(key), score) for key, score in found] if isinstance(found, list) else found
         return pa.array(answers, result)
 
     return answer

@@ -54,7 +54,7 @@ class SqlSession:
                     own.cursor.register(name, table)
                     own.registered[name] = table
             relation = own.cursor.sql(query, params=parameters)
-        except duckdb.Error as error:
+        except (duckdb.Error, TypeError, UnicodeError) as error:
             raise QueryError(str(error)) from None
         if relation is not None:
             weakref.finalize(relation, id, readers)  # the relation keeps its version's files on disk

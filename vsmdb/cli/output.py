@@ -81,6 +81,7 @@ def _print_csv(columns: Sequence[str], rows: Rows) -> None:
 
 def _print_json(columns: Sequence[str], rows: Rows) -> None:
     separator = "["
+    columns = [f"{name}_{place}" if name in columns[:place] else name for place, name in enumerate(columns)]
     for row in rows:
         sys.stdout.write(f"{separator}\n{as_json(dict(zip(columns, row, strict=True)))}")
         separator = ","

@@ -57,7 +57,11 @@ def _single(space: vsmdb.Space, name: str, keys: tuple[str, ...], settings: dict
     if name == "vector":
         return _batch(space, name, list(keys), settings)
     answer = getattr(space, name)(*keys, **settings)
-    return (["a", "b", "score"], [(*keys, answer)]) if name == "similarity" else (list(vsmdb.Match._fields), answer)
+    return (
+        (["a", "b", "score"], [(*keys, answer)])
+        if name == "similarity"
+        else (["key", "score"], [(str(key), score) for key, score in answer])
+    )
 
 
 def _batch(space: vsmdb.Space, name: str, queries: list[Any], settings: dict[str, Any]) -> tuple[list[str], Any]:
@@ -82,5 +86,5 @@ neighbors = _question("neighbors", "The keys most like KEY.", _k, _all, options.
 similarity = _question("similarity", "How alike A and B are.", options.mode, _measure)
 analogy = _question("analogy", "A is to B as C is to what?", _k, _all, options.mode)
 top_contexts = _question("top_contexts", "The contexts of KEY with the highest weights.", _k, _all)
-explain = _question("explain", "The contexts that make A and B alike.", _k, _all)
+explain = _question("explain", "The contexts that make A and B alike.", _k, _all, options.mode)
 vector = _question("vector", "The vector of KEY.", options.mode)

@@ -1,17 +1,37 @@
-"""A kind of space: its settings, and how it turns tokens into events."""
+"""A kind of space: its settings, and how it turns tokens into counts."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from vsmdb.storage.manifest import Files
+from vsmdb.storage.relations import Relations
+from vsmdb.storage.stripes import StripeWriter
+from vsmdb.storage.tables import Table
+from vsmdb.storage.version import Version
 from vsmdb.weight.space import SpaceSettings
+from vsmdb.weight.views import SpaceSql
+from vsmdb.weight.weights import Weights
 
 if TYPE_CHECKING:
-    from vsmdb.count.occurrences import Occurrences, Task
+    from vsmdb.count.occurrences import Occurrences
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpaceKind(SpaceSettings):
+class SpaceKind(SpaceSettings, ABC):
     @abstractmethod
-    def cell_tasks(self, occurrences: "Occurrences") -> "list[Task]":
-        """Tasks that together yield the batch's cells."""
+    def count(
+        self, space: str, occurrences: "Occurrences", is_stop: np.ndarray, writer: StripeWriter
+    ) -> dict[str, Files]:
+        """Write each of the space's tables for a batch. `is_stop` marks stop words by their number."""
+
+    @abstractmethod
+    def tables(self, space: str) -> list[Table]: ...
+
+    @abstractmethod
+    def sql(self, relations: Relations, space: str) -> SpaceSql: ...
+
+    @abstractmethod
+    def weights(self, version: Version, space: str, *, keep: bool = True) -> Weights[Any]: ...

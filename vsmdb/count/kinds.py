@@ -5,11 +5,12 @@ from dataclasses import fields
 from typing import Any
 
 from vsmdb.count.kind import SpaceKind
+from vsmdb.count.pairs.kind import PairPattern
 from vsmdb.count.word_context import WordContext
 from vsmdb.errors import SettingError, UnknownKeyError, require_choice
 from vsmdb.storage.manifest import SPACE_NAME, Manifest
 
-DEFAULT_SPACES: dict[str, type[SpaceKind]] = {"words": WordContext}
+DEFAULT_SPACES: dict[str, type[SpaceKind]] = {"words": WordContext, "pairs": PairPattern}
 
 _KINDS = {kind.kind: kind for kind in DEFAULT_SPACES.values()}
 _RESERVED_NAMES = ("main", "memory", "temp", "system", "internal", "information_schema", "pg_catalog")
@@ -29,7 +30,7 @@ def spaces_of(manifest: Manifest) -> dict[str, SpaceKind]:
 
 
 def space_of(manifest: Manifest, name: str) -> SpaceKind:
-    if name not in manifest.spaces:
+    if not isinstance(name, str) or name not in manifest.spaces:
         raise UnknownKeyError(f"this store has no space {name!r}; it has {', '.join(manifest.spaces) or 'none'}")
     return settings_from(manifest.spaces[name])
 

@@ -1,6 +1,6 @@
 """A batch of tokens arranged so that each word's occurrences can be visited together."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +9,9 @@ import pyarrow as pa
 from vsmdb.runtime.arrow import table_of
 from vsmdb.runtime.jit import kernel
 from vsmdb.storage.scratch import Scratch
+from vsmdb.storage.stripes import Task
 from vsmdb.text.gaps import DOCUMENT, PARAGRAPH
 from vsmdb.weight.sparse import runs_of, starts_of
-
-# A task yields sorted stripes of a table. Tasks cover ascending ranges of its first column, and can run together.
-Task = Callable[[], Iterator[pa.Table]]
 
 _POSTINGS_PER_TASK = 1 << 21
 

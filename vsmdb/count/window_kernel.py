@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from vsmdb.count.occurrences import Occurrences, Task
+from vsmdb.count.occurrences import Occurrences
 from vsmdb.runtime.arrow import table_of
 from vsmdb.runtime.bitmap import drain, mark, new_bitmap
 from vsmdb.runtime.jit import kernel, prefetch
 from vsmdb.storage.parquet import stripe_rows
+from vsmdb.storage.stripes import Task
 from vsmdb.weight.sparse import runs_of
 
 _LOOKAHEAD = 12

@@ -7,13 +7,11 @@ from vsmdb.errors import DamagedStoreError
 from vsmdb.runtime.progress import progress
 from vsmdb.runtime.threads import run_all
 from vsmdb.storage import disk
-from vsmdb.storage.cache import altered_caches
 from vsmdb.storage.manifest import File
 from vsmdb.storage.snapshot import size_problem
 from vsmdb.storage.sql import statement
 from vsmdb.storage.tables import DOCUMENTS, POSTINGS, TOKENS, VOCABULARY
 from vsmdb.storage.version import Version
-from vsmdb.weight.space import Side
 
 
 def find_problems(version: Version) -> list[str]:
@@ -26,10 +24,7 @@ def find_problems(version: Version) -> list[str]:
 
         problems = list(filter(None, run_all(problem, files, version.budget.threads)))
     # Sums over damaged files would only repeat the news.
-    problems = problems or list(_disagreements(version))
-    return problems + [
-        f"the cache {path} is altered; delete it, and it is made again" for path in altered_caches(version.folder)
-    ]
+    return problems or list(_disagreements(version))
 
 
 def _file_problem(version: Version, file: File) -> str | None:
@@ -58,10 +53,8 @@ def _disagreements(version: Version) -> Iterator[str]:
     tokens = f"SELECT word_id, 1, 0 FROM {relations.live(TOKENS)}"
     yield from compare("the tokens disagree with the vocabulary", f"SELECT word_id, n, 0 FROM ({vocabulary})", tokens)
     for name, settings in spaces_of(manifest).items():
-        for side in Side:
-            cells = f"SELECT {side.id}, n, raw FROM {relations.stored(settings.cell_table(name))}"
-            marginals = f"SELECT id, n, raw FROM {relations.stored(settings.marginal_table(name, side))}"
-            yield from compare(f"the counts of {name} disagree with the marginals of its {side}s", marginals, cells)
+        for what, derived, source in settings.sql(relations, name).cross_checks():
+            yield from compare(f"the counts of {name} disagree with {what}", derived, source)
     ((documents, ids),) = version.engine.rows(f"SELECT count(*), count(DISTINCT id) FROM {relations.live(DOCUMENTS)}")
     if not documents == ids == manifest.documents:
-        yield f"the manifest counts {manifest.documents:,} documents, and the segments hold {documents:,} with {ids:,} ids"
+        yield f"the manifest counts {manifest.documents:,} documents, but there are {documents:,} with {ids:,} ids"

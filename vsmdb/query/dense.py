@@ -39,17 +39,21 @@ class DenseSearch:
         per_query = 4 * arity * max(len(self._layers.ids), 1)
         for group in slices(count, max(1, min(self._budget.share(0.15) // per_query, 64))):
             units = unit_rows(queries[group].reshape(-1, dim).astype(np.float64))
-            cosines, slack = self._scan_codes(units) if len(units) <= _FEW_VECTORS else self._scan_vectors(units)
+            cosines, slack = self.scan(units)
             for first, own in zip(range(0, len(units), arity), excluded[group], strict=True):
                 ceilings = objective.dense(cosines[first : first + arity], slack)
                 own_rows = self._layers.rows_of(own)
                 ceilings[barred] = ceilings[own_rows[own_rows >= 0]] = -np.inf
-                rows, scores = contenders(ceilings, partial(self._exact, units[first : first + arity], objective), k)
+                rows, scores = contenders(ceilings, partial(self.exact, units[first : first + arity], objective), k)
                 yield self._layers.ids[rows], scores
 
-    def _exact(self, units: np.ndarray, objective: Objective, rows: np.ndarray) -> np.ndarray:
+    def scan(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        """The cosines of unit vectors with every row, and by how much they may be off."""
+        return self._scan_codes(units) if len(units) <= _FEW_VECTORS else self._scan_vectors(units)
+
+    def exact(self, units: np.ndarray, objective: Objective, rows: np.ndarray) -> np.ndarray:
         if len(rows) > _SLAB:
-            return np.concatenate([self._exact(units, objective, rows[slab]) for slab in slices(len(rows), _SLAB)])
+            return np.concatenate([self.exact(units, objective, rows[slab]) for slab in slices(len(rows), _SLAB)])
         # Not BLAS, whose rounding depends on a row's company.
         return objective.dense(
             np.einsum("qj,ij->qi", units, unit_rows(self._layers.take(rows).astype(np.float64))), 0.0

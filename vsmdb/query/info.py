@@ -46,10 +46,10 @@ def _fit(readers: Readers, name: str, fit: Fit) -> dict[str, Any]:
     return {
         "dim": fit.dimensions,
         "exponent": fit.exponent,
-        "subwords": fit.subwords,
+        "subwords": fit.spelling is not None,
         "residual": fit.residual,
         # Tokens added or deleted since the fit, over those that it saw.
         "drift": fit.changed_tokens / max(fit.tokens, 1),
-        "keys_new_since_fit": int(np.sum(reader.model.fitted_positions(Side.TARGET)[offered] < 0)),
+        "keys_new_since_fit": int(np.sum(reader.model.fitted_positions(Side.TARGET)[offered[has_vector]] < 0)),
         "keys_without_vector": int(np.sum(~has_vector)),
     }

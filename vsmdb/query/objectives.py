@@ -13,6 +13,7 @@ class Objective(NamedTuple):
 
     dense: Callable[[np.ndarray, np.ndarray | float], np.ndarray]
     sparse: Callable[[np.ndarray], np.ndarray]
+    arity: int | None  # the keys in a query, if that is fixed
 
 
 def _three_cos_mul(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
@@ -25,5 +26,6 @@ def _shifted_analogy(cosines: np.ndarray, slack: np.ndarray | float) -> np.ndarr
     return _three_cos_mul(a - slack / 2, b + slack / 2, c + slack / 2)
 
 
-NEAREST = Objective(lambda cosines, slack: cosines[0] + slack, lambda cosines: cosines[0])
-ANALOGY = Objective(_shifted_analogy, lambda cosines: _three_cos_mul(*np.maximum(cosines, 0)))
+NEAREST = Objective(lambda cosines, slack: cosines[0] + slack, lambda cosines: cosines[0], 1)
+MEAN = Objective(lambda cosines, slack: cosines.mean(axis=0) + slack, lambda cosines: cosines.mean(axis=0), None)
+ANALOGY = Objective(_shifted_analogy, lambda cosines: _three_cos_mul(*np.maximum(cosines, 0)), 3)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from vsmdb.errors import SettingError, require_choice
+from vsmdb.errors import SettingError, require_choice, require_integer
 from vsmdb.query.objectives import ANALOGY, NEAREST
 from vsmdb.query.reader import Reader
 
@@ -28,9 +28,16 @@ QUESTIONS = {
     "analogy": Question(("a", "b", "c"), "matches", lambda r, keys, o: r.search(keys, ANALOGY, o.k, o.mode, o.unknown)),
     "similarity": Question(("a", "b"), "score", lambda r, keys, o: r.similarities(keys, o.mode, o.unknown)),
     "top_contexts": Question(("key",), "matches", lambda r, keys, o: r.top_contexts(keys, o.k, o.unknown)),
-    "explain": Question(("a", "b"), "matches", lambda r, keys, o: r.explanations(keys, o.k, o.unknown)),
+    "explain": Question(("a", "b"), "matches", lambda r, keys, o: r.explanations(keys, o.k, o.mode, o.unknown)),
     "vector": Question(("key",), "vector", lambda r, keys, o: r.vectors(keys, o.mode, o.unknown)),
 }
+
+
+def checked_k(k: int | None) -> int | None:
+    if k is None:
+        return None
+    require_integer("k", k, 1)
+    return int(k)
 
 
 def ask(reader: Reader, name: str, queries: Sequence[Sequence[Any]], options: Options) -> list[Any]:
@@ -40,4 +47,4 @@ def ask(reader: Reader, name: str, queries: Sequence[Sequence[Any]], options: Op
     for query in queries:
         if isinstance(query, str) or not hasattr(query, "__len__") or len(query) != len(question.keys):
             raise SettingError(f"each query of {name} is ({', '.join(question.keys)}); got {query!r:.60}")
-    return question.answer(reader, queries, options)
+    return question.answer(reader, queries, options._replace(k=checked_k(options.k)))

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from vsmdb.errors import FitError, require_choice, require_integer
+from vsmdb.errors import FitError, require_choice
 from vsmdb.query.dense import DenseSearch
 from vsmdb.query.objectives import Objective
 from vsmdb.query.ranking import DECIMALS, Match, ranked
@@ -19,13 +19,14 @@ from vsmdb.weight.weights import Weights
 
 Answer = TypeVar("Answer")
 Query = Sequence[Any]  # the keys of one question
-Probe = int | str  # a key's id, or the spelling of a word that has a vector from its n-grams alone
+# A key's id, or what stands for a key that has none, such as a word that has a vector from its n-grams alone.
+Probe = int | str | tuple[int, ...]
 
 MODES = ("sparse", "dense")
 UNKNOWN = ("error", "skip")
 
 _GROUP = 1024
-_SHARE_DECIMALS = 12  # finer than a score, so that thousands of them still add up to it
+SHARE_DECIMALS = 12  # finer than a score, so that thousands of them still add up to it
 
 
 class Reader:
@@ -54,7 +55,6 @@ class Reader:
         among: np.ndarray | None = None,
     ) -> list[list[Match] | None]:
         """The best keys that are not in the query; only those that `among` marks by id, if it is given."""
-        _require_k(k)
 
         def sparsely(probes: list[list[Probe]]) -> list[list[Match]]:
             self.weights.matrix(self.side.other)  # made once, before the threads need it
@@ -79,16 +79,15 @@ class Reader:
 
     def similarities(self, pairs: Sequence[Query], mode: str | None, unknown: str) -> list[float | None]:
         def sparsely(probes: list[list[Probe]]) -> list[float]:
-            return _rounded([shares_of_cosine(*rows)[1].sum() for rows in self._rows(probes)])
+            return rounded([shares_of_cosine(*rows)[1].sum() for rows in self._rows(probes)])
 
         def densely(_: list[list[Probe]], vectors: np.ndarray) -> list[float]:
             a, b = (unit_rows(vectors[:, slot].astype(np.float64)) for slot in (0, 1))
-            return _rounded(np.einsum("ij,ij->i", a, b))
+            return rounded(np.einsum("ij,ij->i", a, b))
 
         return self._answer(pairs, unknown, sparsely, densely if self.is_dense(mode) else None)
 
     def top_contexts(self, queries: Sequence[Query], k: int | None, unknown: str) -> list[list[Match] | None]:
-        _require_k(k)
 
         def answer(probes: list[list[Probe]]) -> list[list[Match]]:
             rows = (row for (row,) in self._rows(probes))
@@ -96,13 +95,14 @@ class Reader:
 
         return self._answer(queries, unknown, answer)
 
-    def explanations(self, pairs: Sequence[Query], k: int | None, unknown: str) -> list[list[Match] | None]:
-        _require_k(k)
+    def explanations(
+        self, pairs: Sequence[Query], k: int | None, mode: str | None, unknown: str
+    ) -> list[list[Match] | None]:
+        """Shares of the sparse cosine. A dense one has no such parts, and the same contexts are its evidence."""
+        self.is_dense(mode)
 
         def answer(probes: list[list[Probe]]) -> list[list[Match]]:
-            return [
-                ranked(self.other_keys, *shares_of_cosine(*rows), k, _SHARE_DECIMALS) for rows in self._rows(probes)
-            ]
+            return [ranked(self.other_keys, *shares_of_cosine(*rows), k, SHARE_DECIMALS) for rows in self._rows(probes)]
 
         return self._answer(pairs, unknown, answer)
 
@@ -150,7 +150,7 @@ class Reader:
             left = self._probes(queries, group, unknown, spelt or densely is not None)
             if densely and left:
                 vectors = self._vectors(list(left.values()))
-                complete = vectors.any(axis=2).all(axis=1)
+                complete = np.count_nonzero(vectors, axis=2).min(axis=1) > 0
                 done = {place: left.pop(place) for place, whole in zip(list(left), complete, strict=True) if whole}
                 for place, answer in zip(done, densely(list(done.values()), vectors[complete]), strict=True):
                     answers[place] = answer
@@ -175,7 +175,7 @@ class Reader:
             return None
         if (found := self.keys.find(key)) is not None:
             return found
-        if spelt and self._model and self._model.fit.subwords and self.side is Side.TARGET:
+        if spelt and self._model and self._model.fit.spelling and self.side is Side.TARGET:
             word = self.keys.spelling(key)
             if word and self._model.from_spelling([word]).any():
                 return word
@@ -190,26 +190,29 @@ class Reader:
 
     def _vectors(self, probes: list[list[Probe]]) -> np.ndarray:
         flat = [probe for query in probes for probe in query]
-        vectors = self.layers.take(self.layers.rows_of([probe if isinstance(probe, int) else 0 for probe in flat]))
-        if words := {place: probe for place, probe in enumerate(flat) if isinstance(probe, str)}:
-            vectors[list(words)] = self.model.from_spelling(list(words.values()))
+        vectors = self.layers.take(self.layers.rows_of([probe if isinstance(probe, int) else -1 for probe in flat]))
+        if others := {probe: None for probe in flat if not isinstance(probe, int)}:
+            made = dict(zip(others, self._made_vectors(list(others)), strict=True))
+            for place, probe in enumerate(flat):
+                vectors[place] = made.get(probe, vectors[place])
         return vectors.reshape(len(probes), -1, self.layers.dim)
 
+    def _made_vectors(self, probes: list[Any]) -> np.ndarray:
+        """Vectors for the probes that are not ids."""
+        return self.model.from_spelling(probes)
+
     def _rows(self, probes: list[list[Probe]]) -> list[list[np.ndarray]]:
-        wanted = np.array(sorted({probe for query in probes for probe in query}), np.int32)
-        blocks = self.weights.rows(self.side, wanted)
-        rows = {found: block.row(place) for ids, block in blocks for place, found in enumerate(ids.tolist())}
+        rows = self._rows_of(list({probe: None for query in probes for probe in query}))
         return [[rows[probe] for probe in query] for query in probes]
+
+    def _rows_of(self, probes: list[Probe]) -> dict[Probe, np.ndarray]:
+        blocks = self.weights.rows(self.side, np.array(sorted(_ids(probes)), np.int32)) if _ids(probes) else ()
+        return {found: block.row(place) for ids, block in blocks for place, found in enumerate(ids.tolist())}
 
 
 def _ids(probes: list[Probe]) -> list[int]:
     return [probe for probe in probes if isinstance(probe, int)]
 
 
-def _rounded(scores: Any) -> list[float]:
+def rounded(scores: Any) -> list[float]:
     return (np.round(scores, DECIMALS) + 0.0).tolist()
-
-
-def _require_k(k: int | None) -> None:
-    if k is not None:
-        require_integer("k", k, 1)

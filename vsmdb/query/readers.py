@@ -1,6 +1,11 @@
 """The readers of one version, each made on first use."""
 
 from vsmdb.count.kinds import space_of
+from vsmdb.count.pairs.notation import Notation
+from vsmdb.count.pairs.weights import PairWeights
+from vsmdb.count.word_context import WordContext
+from vsmdb.query.pairs.open_reader import OpenReader
+from vsmdb.query.pairs.pair_reader import PairReader
 from vsmdb.query.reader import Reader
 from vsmdb.runtime.memo import Memo
 from vsmdb.smooth.model import Model
@@ -16,10 +21,15 @@ class Readers:
         self._readers = Memo()
 
     def weights(self, space: str) -> Weights:
-        return self._weights.get(space, lambda: Weights(self.version, space, space_of(self.version.manifest, space)))
+        if not isinstance(space, str):
+            space_of(self.version.manifest, space)
+        return self._weights.get(space, lambda: space_of(self.version.manifest, space).weights(self.version, space))
 
     def reader(self, space: str, side: Side) -> Reader:
         return self._readers.get((space, side), lambda: self._open(space, side))
+
+    def notation(self) -> Notation:
+        return self._readers.get("notation", lambda: Notation(self.version))
 
     def close(self) -> None:
         for weights in list(self._weights.values.values()):
@@ -28,4 +38,10 @@ class Readers:
     def _open(self, space: str, side: Side) -> Reader:
         self.version.budget.require("querying", self.version.manifest.next_word)
         weights, fit = self.weights(space), self.version.manifest.fits.get(space)
-        return Reader(weights, Model(weights, fit) if fit else None, side)
+        model = Model(weights, fit) if fit else None
+        if not isinstance(weights, PairWeights):
+            return Reader(weights, model, side)
+        if side is Side.CONTEXT:
+            return OpenReader(weights, model, side)
+        has_words = "words" in self.version.manifest.fits and isinstance(self.weights("words").settings, WordContext)
+        return PairReader(weights, model, self.reader("words", Side.TARGET) if has_words else None)

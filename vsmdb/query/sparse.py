@@ -41,14 +41,16 @@ class SparseSearch:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Ids and scores that include the best k. Keys that score 0 have nothing in common with the query."""
         ids = self._weights.ids(self._side)
-        cosines = np.array([self._dot_products(row, threads) * self._inverse_norms for row in rows])
-        scores = objective.sparse(cosines)
+        scores = objective.sparse(self.cosines(rows, threads))
         for own in excluded:
             scores[ids.searchsorted(own, "left") : ids.searchsorted(own, "right")] = 0
         if allowed is not None:
             scores *= allowed[ids]
         found, scores = contenders(np.where(scores == 0, -np.inf, scores), scores.take, k)
         return ids[found], scores
+
+    def cosines(self, rows: Sequence[np.ndarray], threads: int) -> np.ndarray:
+        return np.array([self._dot_products(row, threads) * self._inverse_norms for row in rows])
 
     def _dot_products(self, row: np.ndarray, threads: int) -> np.ndarray:
         from vsmdb.query.sparse_kernel import dot_products

@@ -1,8 +1,9 @@
 """The vectors that queries scan. A fit writes one layer; updates add small ones whose keys hide those below."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,12 +27,12 @@ _SLAB = 512
 
 @dataclass(frozen=True)
 class Layer:
-    """Rows in order of id. A norm of 0 marks a key that is gone, or that the factors say nothing about.
+    """A norm of 0 marks a key that is gone, or that the factors say nothing about.
 
     `codes[i] * scales[i]` is the unit vector of row i, to within a distance of `errors[i]`.
     """
 
-    ids: np.ndarray
+    lasting: np.ndarray  # the keys, as `Keys.lasting` numbers them
     counts: np.ndarray  # of each key when its vector was made
     norms: np.ndarray
     scales: np.ndarray
@@ -47,25 +48,25 @@ class Layer:
             np.concatenate([to_numpy(part[name]) for part in parts] or [np.empty(0, np.int32)]) for name in names
         ]
         vectors, codes = (ChunkedArray.mapped(snapshot, group.arrays[name]) for name in ("vectors", "codes"))
-        ids, counts, norms, scales, errors = columns
-        return cls(ids, counts, norms, scales, errors, vectors, codes)
+        lasting, counts, norms, scales, errors = columns
+        return cls(lasting, counts, norms, scales, errors, vectors, codes)
 
     @classmethod
-    def of(cls, ids: np.ndarray, counts: np.ndarray, vectors: np.ndarray, scratch: Scratch) -> "Layer":
+    def of(cls, lasting: np.ndarray, counts: np.ndarray, vectors: np.ndarray, scratch: Scratch) -> "Layer":
         codes = scratch.array(vectors.shape, np.int8)
-        norms, scales, errors = np.empty((3, len(ids)), np.float32)
-        for slab in slices(len(ids), _SLAB):
+        norms, scales, errors = np.empty((3, len(lasting)), np.float32)
+        for slab in slices(len(lasting), _SLAB):
             norms[slab] = lengths(vectors[slab])
             codes[slab], scales[slab], errors[slab] = quantise(unit_rows(vectors[slab]))
-        return cls(ids, counts, norms, scales, errors, ChunkedArray([vectors]), ChunkedArray([codes]))
+        return cls(lasting, counts, norms, scales, errors, ChunkedArray([vectors]), ChunkedArray([codes]))
 
     def write(self, commit: Commit, keys: Keys) -> Group:
         writer = GroupWriter(commit)
         writer.write("vectors", ("key", "dimension"), self.vectors.whole())
         writer.write("codes", ("key", "dimension"), self.codes.whole())
-        names = iter(keys.names(self.ids[self.counts > 0]))
+        names = iter(keys.labels(keys.from_lasting(self.lasting[self.counts > 0])))
         spelt = from_strings([next(names) if present else "" for present in (self.counts > 0).tolist()])
-        columns = (self.ids, self.counts, self.norms, self.scales, self.errors, spelt)
+        columns = (self.lasting, self.counts, self.norms, self.scales, self.errors, spelt)
         # Beside the group and not in it, where Zarr readers would warn of a stranger.
         return writer.finish(
             write_table(commit, commit.new_folder(), KEYS, table_of(dict(zip(KEYS.columns, columns, strict=True))))
@@ -73,28 +74,30 @@ class Layer:
 
 
 class Layers:
-    """Layers end to end. A row is current unless a later layer has its key."""
+    """Layers end to end. A row is current unless a later layer has its key. `ids` are those of this version."""
 
-    def __init__(self, layers: Sequence[Layer]) -> None:
+    def __init__(self, layers: Sequence[Layer], from_lasting: Callable[[np.ndarray], np.ndarray] = np.asarray) -> None:
         self.layers = layers
         self.dim = layers[0].vectors.shape[1]
-        self.offsets = np.cumsum([0] + [len(layer.ids) for layer in layers]).tolist()
-        self.ids, self.counts, self.norms, self.scales, self.errors = (
+        self.offsets = np.cumsum([0] + [len(layer.lasting) for layer in layers]).tolist()
+        self.lasting, self.counts, self.norms, self.scales, self.errors = (
             np.concatenate([getattr(layer, name) for layer in layers])
-            for name in ("ids", "counts", "norms", "scales", "errors")
+            for name in ("lasting", "counts", "norms", "scales", "errors")
         )
-        # One place more, so that every id past the last finds -1.
+        self.ids = from_lasting(self.lasting)
         self._rows = np.full(self.ids.max(initial=-1) + 2, -1, np.int32)
-        for layer, offset in zip(layers, self.offsets, strict=False):
-            self._rows[layer.ids] = np.arange(offset, offset + len(layer.ids))
+        for start, stop in pairwise(self.offsets):
+            self._rows[self.ids[start:stop]] = np.arange(start, stop)
+        self._rows[-1] = -1  # what an id of -1, or one past the last, finds
 
     @classmethod
-    def stored(cls, snapshot: Snapshot, groups: Sequence[Group]) -> "Layers":
-        return cls([Layer.stored(snapshot, group) for group in groups])
+    def stored(cls, snapshot: Snapshot, groups: Sequence[Group], keys: Keys) -> "Layers":
+        return cls([Layer.stored(snapshot, group) for group in groups], keys.from_lasting)
 
     @cached_property
     def current(self) -> np.ndarray:
-        return self._rows[self._rows >= 0]
+        """The last row of each key, also of those that are gone."""
+        return len(self.lasting) - 1 - np.unique(self.lasting[::-1], return_index=True)[1]
 
     @cached_property
     def unusable(self) -> np.ndarray:
@@ -103,7 +106,7 @@ class Layers:
 
     def rows_of(self, ids: np.ndarray | Sequence[int]) -> np.ndarray:
         """Each key's current row, or -1."""
-        return self._rows.take(ids, mode="clip")
+        return self._rows[np.minimum(ids, len(self._rows) - 1, dtype=np.int64, casting="unsafe")]
 
     def has_vector(self, ids: np.ndarray) -> np.ndarray:
         return np.append(self.norms, 0)[self.rows_of(ids)] > 0
@@ -114,7 +117,7 @@ class Layers:
             return self.layers[0].vectors.take(rows)
         taken = np.zeros((len(rows), self.dim), np.float32)
         for layer, offset in zip(self.layers, self.offsets, strict=False):
-            if (here := (rows >= offset) & (rows < offset + len(layer.ids))).any():
+            if (here := (rows >= offset) & (rows < offset + len(layer.lasting))).any():
                 taken[here] = layer.vectors.take(rows[here] - offset)
         return taken
 

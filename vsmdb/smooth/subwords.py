@@ -3,18 +3,23 @@
 The idea is fastText's (Bojanowski et al. 2017), applied after the fit and not during training.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from vsmdb.smooth.layers import unit_rows
+from vsmdb.runtime.threads import slices
+from vsmdb.smooth.layers import lengths, unit_rows
 from vsmdb.smooth.sums import weighted_sums
-from vsmdb.storage.arrays import ChunkedArray
+from vsmdb.storage.arrays import ChunkedArray, GroupWriter
+from vsmdb.storage.commit import Commit
+from vsmdb.storage.manifest import Group
+from vsmdb.weight.space import Keys
 
 SPELLING_SHARE = 0.6
 
 _SIZES = range(3, 7)
 _LONGEST_WORD = 60
+_SLAB = 2048
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -33,7 +38,9 @@ def ngrams(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     return hashes[within], owners[np.nonzero(within)[0]]
 
 
-def spelling_vectors(words: Sequence[str], hashes: ChunkedArray, rows: ChunkedArray, plain: ChunkedArray) -> np.ndarray:
+def spelling_vectors(
+    words: Sequence[str], hashes: ChunkedArray, rows: ChunkedArray, plain: ChunkedArray, *, present: np.ndarray
+) -> np.ndarray:
     """The unit sum of each word's n-gram vectors. The sorted `hashes` and their `rows` index the `plain` vectors."""
     own_hashes, owners = ngrams(words)
     distinct, own_grams = np.unique(own_hashes, return_inverse=True)
@@ -45,5 +52,33 @@ def spelling_vectors(words: Sequence[str], hashes: ChunkedArray, rows: ChunkedAr
         gram_lists.append(grams)
         row_lists.append(rows.take(part.start + places))
     grams, members = np.concatenate(gram_lists), np.concatenate(row_lists)
+    grams, members = grams[present[members]], members[present[members]]  # a word that is gone leaves no trace
     means = weighted_sums(plain, grams, members, 1 / np.bincount(grams)[grams], len(distinct))
     return unit_rows(weighted_sums(ChunkedArray([means]), owners, own_grams, np.ones(len(owners)), len(words)))
+
+
+def write_index(
+    commit: Commit, keys: Keys, ids: np.ndarray, centre: np.ndarray, plain: Callable[[slice], np.ndarray]
+) -> Group:
+    """Store the centred vectors of the fitted words, and which of them hold each n-gram. An id of -1 is left out."""
+    writer, slabs = GroupWriter(commit), slices(len(ids), _SLAB)
+    writer.write("centre", ("dimension",), centre)
+    writer.write_rows(
+        "plain",
+        ("target", "dimension"),
+        (len(ids), len(centre)),
+        "float32",
+        lambda part: plain(part) * (ids[part, None] >= 0),
+    )
+    hash_lists, row_lists = [], []
+    for slab in slabs:
+        rows = slab.start + np.flatnonzero((lengths(plain(slab)) > 0) & (ids[slab] >= 0)).astype(np.int32)
+        hashes, owners = ngrams(keys.names(ids[rows]))
+        hash_lists.append(hashes)
+        row_lists.append(rows[owners])
+    hashes, rows = np.concatenate(hash_lists), np.concatenate(row_lists)
+    del hash_lists, row_lists
+    order = np.argsort(hashes, kind="stable")
+    writer.write_rows("ngram_hash", ("ngram",), hashes.shape, "uint64", lambda part: hashes[order[part]])
+    writer.write_rows("ngram_row", ("ngram",), rows.shape, "int32", lambda part: rows[order[part]])
+    return writer.finish()

@@ -11,7 +11,7 @@ from vsmdb.query.questions import QUESTIONS, Options, ask
 from vsmdb.query.reader import Reader
 from vsmdb.runtime.threads import slices
 from vsmdb.text.fields import is_missing
-from vsmdb.weight.sparse import ENTRY, starts_of
+from vsmdb.weight.sparse import ENTRY, stacked
 
 Queries = list[Sequence[Any]]
 
@@ -28,8 +28,13 @@ def listed(queries: Any) -> list[Any]:
     return queries.to_pylist() if hasattr(queries, "to_pylist") else list(queries)
 
 
+def column(values: Any) -> list[Any]:
+    """The items of a list, a column, or a table of one column."""
+    return [item[0] if isinstance(item, tuple) and len(item) == 1 else item for item in listed(values)]
+
+
 def singly(keys: Any) -> Queries:
-    return [(None if is_missing(key) else key,) for key in listed(keys)]
+    return [(None if is_missing(key) else key,) for key in column(keys)]
 
 
 def matches(reader: Reader, question: str, queries: Queries, options: Options) -> pa.Table:
@@ -39,7 +44,7 @@ def matches(reader: Reader, question: str, queries: Queries, options: Options) -
         asked = _key_table(question, queries[group]).take(np.repeat(np.arange(len(answers)), list(map(len, answers))))
         found = {
             "rank": pa.array([rank for answer in answers for rank in range(1, len(answer) + 1)], pa.int32()),
-            "key": pa.array([match.key for answer in answers for match in answer], pa.string()),
+            "key": pa.array([str(match.key) for answer in answers for match in answer], pa.string()),
             "score": pa.array([match.score for answer in answers for match in answer], pa.float64()),
         }
         parts.append(pa.table(dict(zip(asked.column_names, asked.columns, strict=True)) | found))
@@ -64,19 +69,18 @@ def vectors(reader: Reader, queries: Queries, options: Options) -> Any:
 def _sparse_rows(reader: Reader, queries: Queries, unknown: str) -> Any:
     from scipy.sparse import csr_array
 
-    nothing = np.empty(0, ENTRY)
-    rows = [nothing if row is None else row for row in reader.weight_rows(queries, unknown)]
-    entries, columns = np.concatenate([nothing, *rows]), reader.other_keys
-    data = (
-        entries["weight"].copy(),
-        columns.frequency_ranks[entries["member"]],
-        starts_of(np.array(list(map(len, rows)), int)),
-    )
-    return csr_array(data, shape=(len(rows), len(columns.by_frequency))).sorted_indices()
+    rows = stacked([np.empty(0, ENTRY) if row is None else row for row in reader.weight_rows(queries, unknown)])
+    columns = reader.other_keys
+    data = (rows.entries["weight"].copy(), columns.frequency_ranks[rows.entries["member"]], rows.starts)
+    return csr_array(data, shape=(rows.height, len(columns.by_frequency))).sorted_indices()
+
+
+def key_text(key: Any) -> str | None:
+    return ":".join(key) if isinstance(key, tuple | list) else key
 
 
 def _key_table(question: str, queries: Queries) -> pa.Table:
     names = ["query" if name == "key" else name for name in QUESTIONS[question].keys]
     return pa.table(
-        {name: pa.array([query[slot] for query in queries], pa.string()) for slot, name in enumerate(names)}
+        {name: pa.array([key_text(query[slot]) for query in queries], pa.string()) for slot, name in enumerate(names)}
     )

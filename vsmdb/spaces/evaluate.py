@@ -1,7 +1,6 @@
 """Scoring a space on a user's gold standard."""
 
 from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from vsmdb.query.objectives import ANALOGY
 from vsmdb.query.reader import Reader
 from vsmdb.runtime.progress import progress
 from vsmdb.runtime.threads import slices
+from vsmdb.storage.folder import as_path
 from vsmdb.text.gold import read_gold
 
 _ANALOGY_KEYS = 30_000  # the custom since word2vec
@@ -27,7 +27,7 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(reader: Reader, gold: str | PathLike[str], mode: str | None, encoding: str) -> Evaluation:
-    items, ratings = read_gold(path := Path(gold).expanduser(), encoding)
+    items, ratings = read_gold(path := as_path(gold), encoding)
     if ratings is None:
         metric, (score, covered) = "accuracy", _accuracy(reader, items, mode)
     else:

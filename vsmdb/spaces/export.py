@@ -16,6 +16,7 @@ from vsmdb.runtime.progress import progress
 from vsmdb.runtime.threads import slices
 from vsmdb.storage import disk
 from vsmdb.storage.commit import explained_os_errors
+from vsmdb.storage.folder import as_path
 from vsmdb.storage.scratch import Spool
 from vsmdb.weight.sparse import starts_of
 
@@ -23,7 +24,7 @@ _BLOCK = 2048
 
 
 def export(reader: Reader, destination: str | PathLike[str], mode: str | None) -> int:
-    path = Path(destination).expanduser()
+    path = as_path(destination)
     require_choice("the suffix of an export", suffix := path.suffix.lower(), _DENSE_WRITERS)
     if reader.is_dense(mode):
         ids = reader.keys.by_frequency
@@ -69,7 +70,7 @@ def word2vec_keys(keys: list[str]) -> list[str]:
 
 def _word2vec(encode: Callable[[np.ndarray], bytes]) -> Callable[[Reader, np.ndarray, Path], None]:
     def write(reader: Reader, ids: np.ndarray, path: Path) -> None:
-        keys = word2vec_keys(reader.keys.names(ids))
+        keys = word2vec_keys(reader.keys.labels(ids))
         with path.open("wb") as file:
             file.write(f"{len(ids)} {reader.layers.dim}\n".encode())
             for block in _blocks(ids):
@@ -89,14 +90,14 @@ def _dense_parquet(reader: Reader, ids: np.ndarray, path: Path) -> None:
     with path.open("wb") as file, pq.ParquetWriter(file, schema, use_dictionary=False) as writer:
         for block in _blocks(ids):
             vectors = pa.FixedSizeListArray.from_arrays(from_numpy(_vectors(reader, ids[block]).ravel()), dim)
-            writer.write_table(table_of({"key": from_strings(reader.keys.names(ids[block])), "vector": vectors}))
+            writer.write_table(table_of({"key": from_strings(reader.keys.labels(ids[block])), "vector": vectors}))
 
 
 def _dense_npz(reader: Reader, ids: np.ndarray, path: Path) -> None:
     vectors = reader.weights.version.scratch(0.2).array((len(ids), reader.layers.dim), np.float32)
     for block in _blocks(ids):
         vectors[block] = _vectors(reader, ids[block])
-    _save_npz(path, keys=np.array(reader.keys.names(ids), str), vectors=vectors)
+    _save_npz(path, keys=np.array(reader.keys.labels(ids), str), vectors=vectors)
 
 
 def _weight_rows(reader: Reader, ids: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -124,7 +125,7 @@ def _sparse_arrays(reader: Reader, ids: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def _sparse_parquet(reader: Reader, ids: np.ndarray, path: Path) -> None:
     starts, columns, weights = _sparse_arrays(reader, ids)
-    targets, contexts = (from_strings(keys.names(keys.by_frequency)) for keys in (reader.keys, reader.other_keys))
+    targets, contexts = (from_strings(keys.labels(keys.by_frequency)) for keys in (reader.keys, reader.other_keys))
     schema = pa.schema({"target": pa.large_string(), "context": pa.large_string(), "weight": pa.float32()})
     with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
         for part in slices(len(weights), 1 << 18):
@@ -136,7 +137,7 @@ def _sparse_parquet(reader: Reader, ids: np.ndarray, path: Path) -> None:
 def _sparse_npz(reader: Reader, ids: np.ndarray, path: Path) -> None:
     """The layout of scipy.sparse.save_npz, with the keys of both sides added."""
     indptr, indices, data = _sparse_arrays(reader, ids)
-    keys, contexts = (np.array(side.names(side.by_frequency), str) for side in (reader.keys, reader.other_keys))
+    keys, contexts = (np.array(side.labels(side.by_frequency), str) for side in (reader.keys, reader.other_keys))
     shape, layout = np.array([len(keys), len(contexts)]), np.array(b"csr")
     _save_npz(path, format=layout, shape=shape, indptr=indptr, indices=indices, data=data, keys=keys, contexts=contexts)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from vsmdb.count.pairs.kind import PairPattern
 from vsmdb.query.questions import Options, ask
 from vsmdb.query.ranking import Match
 from vsmdb.query.reader import Reader
@@ -34,7 +35,7 @@ class Space:
     @property
     def T(self) -> "Space":
         """The transpose, whose keys are this space's contexts."""
-        return Space(self._readers, self._space, self._side.other)
+        return space_of_version(self._readers, self._space, self._side.other)
 
     @property
     def settings(self) -> SpaceSettings:
@@ -62,9 +63,9 @@ class Space:
         """The contexts with the highest weights."""
         return self._one("top_contexts", [key], Options(k))
 
-    def explain(self, a: Any, b: Any, k: int | None = 10) -> list[Match]:
+    def explain(self, a: Any, b: Any, k: int | None = 10, *, mode: str | None = None) -> list[Match]:
         """The contexts that two keys share. With `k=None` the scores sum to their sparse cosine."""
-        return self._one("explain", [a, b], Options(k))
+        return self._one("explain", [a, b], Options(k, mode))
 
     def vector(self, key: Any, *, mode: str | None = None) -> np.ndarray:
         """The fitted vector, or in sparse mode the weights, with a place for each of `T.keys()`."""
@@ -103,16 +104,18 @@ class Space:
         """A row of `query, rank, key, score` for each context."""
         return bulk.matches(self._reader, "top_contexts", bulk.singly(keys), Options(k, unknown=unknown))
 
-    def explain_batch(self, pairs: Iterable[Sequence[Any]], k: int | None = 10, *, unknown: str = "error") -> pa.Table:
+    def explain_batch(
+        self, pairs: Iterable[Sequence[Any]], k: int | None = 10, *, mode: str | None = None, unknown: str = "error"
+    ) -> pa.Table:
         """A row of `a, b, rank, key, score` for each shared context."""
-        return bulk.matches(self._reader, "explain", bulk.listed(pairs), Options(k, unknown=unknown))
+        return bulk.matches(self._reader, "explain", bulk.listed(pairs), Options(k, mode, unknown=unknown))
 
     def vector_batch(self, keys: Iterable[Any], *, mode: str | None = None, unknown: str = "error") -> Any:
         """A row for each key, in a NumPy array if dense and a SciPy one if sparse; a skipped key's row is zero."""
         return bulk.vectors(self._reader, bulk.singly(keys), Options(None, mode, unknown=unknown))
 
     def export(self, path: str | PathLike[str], *, mode: str | None = None) -> int:
-        """Write every key's vector, most frequent first, as .bin or .vec (word2vec), .parquet or .npz; return how many."""
+        """Write the vectors, most frequent first, as .bin or .vec (word2vec), .parquet or .npz; return how many."""
         from vsmdb.spaces.export import export
 
         return export(self._reader, path, mode)
@@ -138,3 +141,11 @@ class Space:
 
     def _one(self, question: str, keys: list[Any], options: Options) -> Any:
         return ask(self._reader, question, [keys], options)[0]
+
+
+def space_of_version(readers: Callable[[], Readers], name: str, side: Side = Side.TARGET) -> Space:
+    """A space with the methods of its kind."""
+    from vsmdb.spaces.pair_space import PairSpace
+
+    has_pairs = isinstance(readers().weights(name).settings, PairPattern) and side is Side.TARGET
+    return (PairSpace if has_pairs else Space)(readers, name, side)

@@ -64,23 +64,22 @@ class Lease:
             disk.replace_content(self.path / "ready", json.dumps(index).encode())
 
 
+def saved_arrays(lease: Lease, **arrays: np.ndarray) -> Arrays:
+    """Write small arrays beside the eight-byte `entries` that are already in a lease's folder, and map them all."""
+    for name, array in arrays.items():
+        disk.write(lease.path / name, array.tobytes())
+    types = {name: array.dtype.name for name, array in arrays.items()} | {"entries": "uint64"}
+    return {name: map_array(lease.path / name, dtype, [-1]) for name, dtype in types.items()}
+
+
 def find_cache(folder: Folder, key: str) -> Arrays | None:
+    """A cache whose files are intact. One that is not is given up, and will be made again."""
     for ready in folder.cache.glob(f"{key}.*/ready"):
         with suppress(OSError, ValueError, TypeError, Error):
-            return {name: map_array(path, dtype, shape) for name, path, dtype, shape, _ in _entries(folder, ready)}
+            return _read_cache(folder, ready.parent.name)
+        with suppress(OSError):
+            folder.inside(f"cache/{ready.parent.name}/ready").unlink()
     return None
-
-
-def altered_caches(folder: Folder) -> list[Path]:
-    altered = []
-    for ready in folder.cache.glob("*/ready"):
-        try:
-            intact = all(disk.checksum(path) == checksum for _, path, _, _, checksum in _entries(folder, ready))
-        except (OSError, ValueError, TypeError):
-            intact = not ready.exists()  # a writer has just removed it
-        if not intact:
-            altered.append(ready.parent)
-    return altered
 
 
 def remove_unused_caches(folder: Folder, live_keys: Collection[str]) -> None:
@@ -99,10 +98,13 @@ def map_array(path: Path, dtype: str, shape: Collection[int]) -> np.ndarray:
     return np.frombuffer(content, np.dtype(dtype).newbyteorder("<")).reshape(tuple(shape))
 
 
-def _entries(folder: Folder, ready: Path) -> list[tuple[str, Path, str, list[int], str]]:
-    inside = f"cache/{ready.parent.name}"
-    index = dict(json.loads(folder.inside(f"{inside}/ready").read_bytes()))
-    return [(name, folder.inside(f"{inside}/{name}"), *details) for name, details in index.items()]
+def _read_cache(folder: Folder, name: str) -> Arrays:
+    arrays = {}
+    for array, (dtype, shape, checksum) in dict(json.loads(folder.inside(f"cache/{name}/ready").read_bytes())).items():
+        if disk.checksum(path := folder.inside(f"cache/{name}/{array}")) != checksum:
+            raise ValueError(f"{path} is altered")
+        arrays[array] = map_array(path, dtype, shape)
+    return arrays
 
 
 def _lock_of(path: Path) -> Path:

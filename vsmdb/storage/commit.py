@@ -44,7 +44,13 @@ class Commit:
             pending.result()
         disk.replace_content(self.folder.manifest(manifest.version), manifest.encode())
         # Clean-up must not remove the old version while a power cut could still undo the rename.
-        disk.sync(self.folder.manifests)
+        try:
+            disk.sync(self.folder.manifests)
+        except OSError as error:
+            problem = (
+                f"the write to {self.folder.root} is committed, so do not repeat it, but a power cut could undo it"
+            )
+            raise StoreError(f"{problem}: {error}") from error
 
     def close(self) -> None:
         self._syncer.shutdown(cancel_futures=True)

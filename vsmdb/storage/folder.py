@@ -3,10 +3,22 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from vsmdb.errors import DamagedStoreError
+from vsmdb.errors import DamagedStoreError, SettingError
 
 _MANIFEST_NAME = re.compile(r"\d{12}\.json")
+
+
+def as_path(given: Any) -> Path:
+    """A user's path, once it is known that the system and DuckDB can take it."""
+    try:
+        path = Path(given).expanduser()
+        str(path.resolve()).encode()
+        path.exists()
+    except (TypeError, ValueError, RuntimeError, OSError) as error:
+        raise SettingError(f"{given!r:.200} cannot be used as a path: {error!s:.200}") from None
+    return path
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """Operating-system locks. They end with their process, so a crash leaves none behind."""
 
+import os
 import time
 import weakref
+from contextlib import suppress
 from pathlib import Path
+from typing import IO, Any
 
 import portalocker
 
@@ -14,7 +17,7 @@ class Lock:
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.file = path.open("ab" if create else "rb")
-        self.release = weakref.finalize(self, self.file.close)
+        self.release = weakref.finalize(self, _release, self.file, os.getpid())
 
     def share(self) -> None:
         portalocker.lock(self.file, portalocker.LOCK_SH)
@@ -30,6 +33,14 @@ class Lock:
                 if time.monotonic() >= deadline:
                     return False
                 time.sleep(_POLL_SECONDS)
+
+
+def _release(file: IO[Any], owner: int) -> None:
+    # A forked child shares the lock. Closing alone would leave it held, and the child must not undo it.
+    if os.getpid() == owner:
+        with suppress(OSError, portalocker.LockException):
+            portalocker.unlock(file)
+    file.close()
 
 
 def is_held(path: Path) -> bool:

@@ -86,9 +86,9 @@ class Fit:
     """A fitted space. A key's vector is in the last layer that lists it."""
 
     factors: Group
+    spelling: Group | None  # the index of subwords
     layers: tuple[Group, ...]
     exponent: float
-    subwords: bool
     residual: float
     tokens: int  # in the store when it was fitted
     changed_tokens: int = 0  # added or deleted since
@@ -130,7 +130,7 @@ class Manifest:
             for files in segment.tables.values():
                 yield from files
         for fit in self.fits.values():
-            for group in (fit.factors, *fit.layers):
+            for group in filter(None, (fit.factors, fit.spelling, *fit.layers)):
                 yield from group.files()
 
     def cache_key(self, space: str) -> str:
@@ -161,7 +161,9 @@ def _files(records: list[dict[str, Any]]) -> Files:
 
 
 def _segment(record: dict[str, Any]) -> Segment:
-    return Segment(**record | {"tables": {name: _files(files) for name, files in record["tables"].items()}})
+    return Segment(
+        record["documents"], record["tokens"], {name: _files(files) for name, files in record["tables"].items()}
+    )
 
 
 def _group(record: dict[str, Any]) -> Group:
@@ -173,7 +175,8 @@ def _group(record: dict[str, Any]) -> Group:
 
 
 def _fit(record: dict[str, Any]) -> Fit:
-    return Fit(**record | {"factors": _group(record["factors"]), "layers": tuple(map(_group, record["layers"]))})
+    factors, spelling, layers = (record.pop(name) for name in ("factors", "spelling", "layers"))
+    return Fit(_group(factors), spelling and _group(spelling), tuple(map(_group, layers)), **record)
 
 
 def _checksum(value: object) -> str:

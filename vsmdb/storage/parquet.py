@@ -30,7 +30,7 @@ def stripe_rows(total: int) -> int:
 
 def stripe_ranges(files: Sequence[File]) -> list[range]:
     """Ranges of the first column that cover the files, each with little more than one stripe of their rows."""
-    cuts, rows = [0], 0
+    cuts, rows = [min((file.first for file in files), default=0)], 0
     for file in sorted(files, key=lambda file: file.first):
         if rows + file.rows > _MOST_STRIPE * 3 // 2 and file.first > cuts[-1]:
             cuts.append(file.first)
@@ -121,10 +121,10 @@ def _open_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[pq.ParquetFile]:
+def reading(path: Path, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
     try:
         with pa.memory_map(str(path)) as mapped:
-            yield pq.ParquetFile(mapped, pre_buffer=False)
+            yield pq.ParquetFile(mapped, metadata=footer, pre_buffer=False)
     except (pa.ArrowInvalid, OSError) as error:
         raise DamagedStoreError(f"cannot read {path}: {error}; `vsmdb check` lists all damage") from error
 

@@ -61,7 +61,11 @@ class Relations:
         shape = prepared or table
         changes = accumulated(shape, prepare(self.scan(table, (file for files in later for file in files))))
         added = ", ".join(f"base.{name} + coalesce(changes.{name}, 0) AS {name}" for name in shape.sums)
-        query = statement("store/apply_changes", keys=", ".join(shape.keys), added=added)
+        is_named = set(shape.keys) > set(table.keys)
+        rows, keys = (self.scan(table, first), table.keys) if is_named else ("base", shape.keys)
+        query = statement(
+            "store/apply_changes", keys=", ".join(shape.keys), added=added, base_rows=rows, base_keys=", ".join(keys)
+        )
         return f"({with_steps(query, base=f'FROM {base}', changes=changes)})"
 
     def vocabulary(self) -> str:

@@ -1,11 +1,12 @@
 """One version of a store, open for reading."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from vsmdb.errors import DamagedStoreError, StoreError
 from vsmdb.runtime.memo import Memo
+from vsmdb.storage import disk
 from vsmdb.storage.folder import Folder
 from vsmdb.storage.locks import Lock
 from vsmdb.storage.manifest import File, Manifest
@@ -22,8 +23,8 @@ class Snapshot:
         self._lock = lock
         # Files never change, so what was loaded from them stays good in later versions.
         kept = set(manifest.files()) if earlier else set()
-        loaded = earlier._loaded.values.copy() if earlier else {}
-        self._loaded = Memo({key: value for key, value in loaded.items() if key[0] in kept})  # type: ignore[index]
+        loaded: dict[Any, Any] = earlier._loaded.values.copy() if earlier else {}
+        self._loaded: Memo = Memo({key: value for key, value in loaded.items() if key[0] in kept})
 
     @classmethod
     def latest(cls, folder: Folder, earlier: "Snapshot | None" = None) -> "Snapshot":
@@ -57,6 +58,12 @@ class Snapshot:
         """Where a file is, once it is known to be there in its whole length."""
         return self.load(file, _same)
 
+    def verify(self, files: Iterable[File]) -> None:
+        """Before content is rewritten under a new checksum, which would hide any damage for good."""
+        for file in files:
+            if disk.checksum(self.path(file)) != file.checksum:
+                raise _damaged(self.path(file), "is altered: its checksum differs")
+
     def load(self, file: File, loader: Callable[[Path], Value]) -> Value:
         """What `loader` makes of a file, computed once."""
         return self._loaded.get((file, loader), lambda: loader(self._verified(file)))
@@ -64,7 +71,7 @@ class Snapshot:
     def _verified(self, file: File) -> Path:
         path = self.folder.inside(file.path)
         if problem := size_problem(path, file):
-            raise DamagedStoreError(f"{path} {problem}; `vsmdb check` lists all damage, which a backup must repair")
+            raise _damaged(path, problem)
         return path
 
 
@@ -73,6 +80,10 @@ def size_problem(path: Path, file: File) -> str | None:
         return "is missing"
     size = path.stat().st_size
     return None if size == file.size else f"has {size:,} bytes instead of {file.size:,}"
+
+
+def _damaged(path: Path, problem: str) -> DamagedStoreError:
+    return DamagedStoreError(f"{path} {problem}; `vsmdb check` lists all damage, which a backup must repair")
 
 
 def _same(path: Path) -> Path:

@@ -22,7 +22,7 @@ class Version:
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self._memo.get("vocabulary", lambda: Vocabulary(self.snapshot))
+        return self._memo.get("vocabulary", self._load_vocabulary)
 
     def drafted(self, manifest: Manifest) -> "Version":
         return self._followed_by(self.snapshot.drafted(manifest))
@@ -33,6 +33,11 @@ class Version:
 
     def scratch(self, share: float) -> Scratch:
         return Scratch(self.folder, self.budget.share(share))
+
+    def _load_vocabulary(self) -> Vocabulary:
+        vocabulary = Vocabulary(self.snapshot)
+        self.budget.tidy()
+        return vocabulary
 
     def _followed_by(self, snapshot: Snapshot) -> "Version":
         later, old, new = Version(snapshot, self.engine, self.budget), self.manifest, snapshot.manifest

@@ -19,7 +19,7 @@ class _SortedWords:
         table = read_whole(path)
         self.ids, self.n, self.docs = (to_numpy(table[name]) for name in ("word_id", "n", "docs"))
         text, bounds = utf8_of(in_one_piece(table["word"]))
-        self._text, self._bounds = text.tobytes(), memoryview(bounds.copy())
+        self._text, self._bounds = text.tobytes(), bounds.copy().data
 
     def __len__(self) -> int:
         return len(self.ids)

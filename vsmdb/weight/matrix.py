@@ -10,15 +10,14 @@ import numpy as np
 from vsmdb.runtime.arrow import table_of, to_numpy
 from vsmdb.runtime.progress import progress
 from vsmdb.runtime.threads import run_all, stream
-from vsmdb.storage import disk
-from vsmdb.storage.cache import Arrays, Lease, map_array
+from vsmdb.storage.cache import Arrays, Lease, saved_arrays
 from vsmdb.storage.parquet import holds_any, read_groups, stripe_ranges
 from vsmdb.storage.scratch import map_for_writing
 from vsmdb.storage.version import Version
 from vsmdb.weight import matrix_kernels as kernels
+from vsmdb.weight.cell_views import CellSql
 from vsmdb.weight.space import Side
 from vsmdb.weight.sparse import ENTRY, SparseRows, positions_in, starts_of
-from vsmdb.weight.views import SpaceSql
 
 
 class _Block(NamedTuple):
@@ -28,12 +27,15 @@ class _Block(NamedTuple):
     entries: np.ndarray
 
 
-def weigh_matrix(version: Version, sql: SpaceSql, side: Side, lease: Lease) -> Arrays:
+def weigh_matrix(version: Version, sql: CellSql, side: Side, lease: Lease) -> Arrays:
     """Rows by `side`, which must be an order on disk, with the ids and the norms of both sides."""
     ids = {each: to_numpy(version.engine.table(f"SELECT id FROM {sql.offered(each)} ORDER BY id")[0]) for each in Side}
     owners, members = ids[side], ids[side.other]
     weigher = _Weigher(version, sql, side, members)
     wanted = [owners[slice(*owners.searchsorted([span.start, span.stop]))] for span in stripe_ranges(weigher.files)]
+
+    if version.budget.is_tight:
+        wanted = [half for part in wanted for half in np.array_split(part, 2)]
 
     lengths, squares, member_squares = [np.empty(0, np.int64)], [np.empty(0)], np.zeros(len(members))
     with (lease.path / "entries").open("wb") as file, progress("Weighting", len(wanted)) as advance:
@@ -43,7 +45,9 @@ def weigh_matrix(version: Version, sql: SpaceSql, side: Side, lease: Lease) -> A
             squares.append(block.squares)
             member_squares += block.member_squares
             advance(1)
-    return _saved(
+            del block
+            version.budget.tidy()
+    return saved_arrays(
         lease,
         starts=starts_of(np.concatenate(lengths)),
         **{f"{each}_ids": ids[each] for each in Side},
@@ -67,18 +71,11 @@ def transpose_matrix(rows: SparseRows, width: int, lease: Lease, threads: int) -
         kernels.scatter_rows(*rows, parts[number].start, parts[number].stop, starts[:-1] + before[number], entries)
 
     run_all(scatter, range(len(parts)), threads)
-    return _saved(lease, starts=starts)
-
-
-def _saved(lease: Lease, **arrays: np.ndarray) -> Arrays:
-    for name, array in arrays.items():
-        disk.write(lease.path / name, array.tobytes())
-    types = {name: array.dtype.name for name, array in arrays.items()} | {"entries": "uint64"}
-    return {name: map_array(lease.path / name, dtype, [-1]) for name, dtype in types.items()}
+    return saved_arrays(lease, starts=starts)
 
 
 class _Weigher:
-    def __init__(self, version: Version, sql: SpaceSql, side: Side, members: np.ndarray) -> None:
+    def __init__(self, version: Version, sql: CellSql, side: Side, members: np.ndarray) -> None:
         self.files = [file for files in version.relations.files_by_segment(sql.cell_table) for file in files]
         self._version, self._side, self._members = version, side, members
         self._columns = [*sql.cell_table.keys, "n"]

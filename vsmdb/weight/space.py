@@ -9,15 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from vsmdb.errors import UnknownKeyError, require_integer, require_number
-from vsmdb.storage.relations import Relations
-from vsmdb.storage.tables import Table
-from vsmdb.storage.version import Version
 from vsmdb.weight.formula import Formula
 from vsmdb.weight.sparse import positions_in
 
 MOST_DIMENSIONS = 2000
-
-_TILE_ROWS = 1 << 16
 
 
 class Side(StrEnum):
@@ -34,7 +29,7 @@ class Side(StrEnum):
 
 
 class Keys(ABC):
-    """The keys on one side of a space, in one version. Ids are small integers that never change their meaning."""
+    """The keys on one side of a space, in one version. Their ids are small integers."""
 
     counts: np.ndarray  # by id: how often a key occurs, or 0 if the space does not offer it
 
@@ -48,6 +43,17 @@ class Keys(ABC):
     @abstractmethod
     def unknown(self, key: Any) -> UnknownKeyError:
         """The error that says why `find` found nothing."""
+
+    def labels(self, ids: np.ndarray) -> list[str]:
+        return list(map(str, self.names(ids)))
+
+    def lasting(self, ids: np.ndarray) -> np.ndarray:
+        """The numbers under which a fit remembers keys, which mean the same in every version."""
+        return ids
+
+    def from_lasting(self, numbers: np.ndarray) -> np.ndarray:
+        """The ids of remembered keys; -1 for one that has none in this version."""
+        return numbers
 
     def spelling(self, key: Any) -> str | None:
         """The word that an unknown key stands for, if its letters alone can give it a vector."""
@@ -68,7 +74,7 @@ class Keys(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpaceSettings(ABC):
+class SpaceSettings:
     """Settings of every kind of space.
 
     weighting: a formula's name, or a call such as "smoothed_ppmi(alpha=1)".
@@ -83,9 +89,6 @@ class SpaceSettings(ABC):
     tolerance: float = 0.004
 
     kind: ClassVar[str]
-    # The side by which cells are sorted on disk. Counts that are symmetric are in both orders at once.
-    stored_by: ClassVar[Side] = Side.TARGET
-    symmetric: ClassVar[bool] = False
     # A change to one of the first needs a recount; a change to one of the second takes effect at the next fit.
     counting_settings: ClassVar[tuple[str, ...]] = ()
     fitting_settings: ClassVar[tuple[str, ...]] = ("dim", "exponent", "tolerance", "subwords")
@@ -101,11 +104,6 @@ class SpaceSettings(ABC):
                 object.__setattr__(self, name, value.item())
 
     @property
-    def unit(self) -> int:
-        """What one event adds to a stored count."""
-        return 1
-
-    @property
     def uses_subwords(self) -> bool:
         return False
 
@@ -114,31 +112,3 @@ class SpaceSettings(ABC):
 
     def as_record(self) -> dict[str, Any]:
         return {"kind": self.kind} | {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def cell_table(self, space: str) -> Table:
-        """`n` is in units, and `raw` in events whatever their distance."""
-        columns = {self.stored_by.id: "INTEGER", self.stored_by.other.id: "INTEGER", "n": "BIGINT", "raw": "BIGINT"}
-        return Table(f"{space}.cells", columns, sums=("n", "raw"), group_rows=_TILE_ROWS, tiled=True)
-
-    def marginal_table(self, space: str, side: Side) -> Table:
-        name = f"{space}.{Side.TARGET if self.symmetric else side}s"
-        return Table(name, {"id": "INTEGER", "n": "BIGINT", "raw": "BIGINT"}, sums=("n", "raw"), group_rows=1 << 17)
-
-    def tables(self, space: str) -> list[Table]:
-        marginals = {table.name: table for table in (self.marginal_table(space, side) for side in Side)}
-        return [self.cell_table(space), *marginals.values()]
-
-    @abstractmethod
-    def keys(self, version: Version, side: Side) -> Keys: ...
-
-    @abstractmethod
-    def key_query(self, relations: Relations, side: Side) -> str:
-        """A SELECT of `id` and `key` for every key."""
-
-    @abstractmethod
-    def offered_query(self, relations: Relations, side: Side) -> str:
-        """A SELECT of the `id` of each key that the space's own weights cover."""
-
-    @abstractmethod
-    def why_empty(self, version: Version) -> str:
-        """Why the space has no weight, in words for its user."""

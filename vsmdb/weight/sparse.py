@@ -1,6 +1,6 @@
 """Compressed sparse rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -43,6 +43,12 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def stacked(rows: Sequence[np.ndarray]) -> SparseRows:
+    # As plain integers, which NumPy joins far faster than records.
+    entries = np.concatenate([np.empty(0, np.uint64), *(row.view(np.uint64) for row in rows)]).view(ENTRY)
+    return SparseRows(starts_of(np.array([len(row) for row in rows], np.int64)), entries)
 
 
 def entries_of(members: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,44 +1,47 @@
 """A space's weights in one version, by the row or as a whole."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import Generic, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from vsmdb.errors import DamagedStoreError
-from vsmdb.runtime.arrow import table_of, to_numpy
+from vsmdb.runtime.arrow import to_numpy
 from vsmdb.runtime.memo import Memo
 from vsmdb.storage.cache import Arrays, Lease, find_cache
 from vsmdb.storage.commit import explained_os_errors
-from vsmdb.storage.manifest import File
-from vsmdb.storage.parquet import holds_any
-from vsmdb.storage.tables import Table
 from vsmdb.storage.version import Version
 from vsmdb.weight.space import Keys, Side, SpaceSettings
-from vsmdb.weight.sparse import ENTRY, SparseRows, entries_of, runs_of, starts_of
+from vsmdb.weight.sparse import ENTRY, SparseRows, entries_of, runs_of, stacked
 from vsmdb.weight.views import SpaceSql
+
+Sql = TypeVar("Sql", bound=SpaceSql)
 
 _BLOCK_CELLS = 1 << 21
 # After about this many look-ups through SQL, the matrix in their order would have paid for itself.
 _LOOKUPS_BEFORE_MATRIX = 16
 
 
-class Weights:
+class Weights(ABC, Generic[Sql]):
     """Weights are float32 here, whichever way they are read. `keep` saves the matrix for other handles."""
 
-    def __init__(self, version: Version, name: str, settings: SpaceSettings, *, keep: bool = True) -> None:
-        self.version, self.name, self.settings = version, name, settings
-        self.sql = SpaceSql(version.relations, name, settings)
+    def __init__(self, version: Version, sql: Sql, settings: SpaceSettings, *, keep: bool) -> None:
+        self.version, self.sql, self.name, self.settings = version, sql, sql.name, settings
         self._keep = keep
-        self._first_side = Side.CONTEXT if settings.symmetric else settings.stored_by
         self._memo = Memo()
         self._leases: list[Lease] = []
         self._savers: list[threading.Thread] = []
         self._lookups = 0
 
-    def keys(self, side: Side) -> Keys:
-        side = Side.TARGET if self.settings.symmetric else side
-        return self._memo.get(("keys", side), lambda: self.settings.keys(self.version, side))
+    @abstractmethod
+    def keys(self, side: Side) -> Keys: ...
+
+    @abstractmethod
+    def why_empty(self) -> str:
+        """Why the space has no weight, in words for its user."""
 
     def ids(self, side: Side) -> np.ndarray:
         """The ids of the matrix's rows or columns, ascending."""
@@ -69,34 +72,33 @@ class Weights:
         for lease in self._leases:
             lease.release()
 
-    def _rows_by_sql(self, side: Side, ids: np.ndarray) -> SparseRows:
-        by = self.settings.stored_by if self.settings.symmetric else side
-        test = f"= {ids[0]}" if len(ids) == 1 else "IN (SELECT id FROM wanted)"
+    @property
+    def _first_side(self) -> Side:
+        """The side whose rows `_weigh_matrix` gives; the other comes by transposing."""
+        return Side.TARGET
 
-        def narrowed(scan: str) -> str:
-            return f"(SELECT {by.id} AS {side.id}, {by.other.id} AS {side.other.id}, n FROM {scan} AS s WHERE s.{by.id} {test})"
+    @abstractmethod
+    def _weigh_matrix(self, lease: Lease) -> Arrays: ...
 
-        def needed(file: File) -> bool:
-            return by is not self.settings.stored_by or holds_any(ids, file.first, file.last)
+    @abstractmethod
+    def _rows_by_sql(self, side: Side, ids: np.ndarray) -> SparseRows: ...
 
-        shape = Table("", dict.fromkeys([side.id, side.other.id, "n"], ""), sums=("n",))
-        cells = self.sql.in_events(self.version.relations.summed(self.sql.cell_table, narrowed, shape, needed))
-        query = (
-            f"SELECT {side.id}, {side.other.id}, weight::FLOAT AS w FROM ({self.sql.own_weights(cells)}) WHERE w <> 0"
+    def _fetch_rows(self, weighted: str, side: Side, ids: np.ndarray, /, **tables: pa.Table) -> SparseRows:
+        """The rows of the sorted `ids` from a SELECT of their weighted cells."""
+        columns = f"{side.id}::INTEGER, {side.other.id}::INTEGER, weight::FLOAT AS rounded"
+        cells = self.version.engine.table(
+            f"SELECT {columns} FROM ({weighted}) WHERE rounded <> 0 ORDER BY 1, 2", **tables
         )
-        owners, members, weights = map(
-            to_numpy, self.version.engine.table(f"{query} ORDER BY 1, 2", wanted=table_of({"id": ids})).columns
-        )
+        owners, members, weights = map(to_numpy, cells.columns)
         return SparseRows(np.append(owners.searchsorted(ids), len(owners)), entries_of(members, weights))
 
     def _rows_of_matrix(self, side: Side, ids: np.ndarray) -> SparseRows:
         matrix, listed = self.matrix(side), self.ids(side)
         # An offered key that never met a context has no row, which makes its two searches agree.
         starts, stops = (matrix.starts[listed.searchsorted(ids, edge)].tolist() for edge in ("left", "right"))
-        rows = [matrix.entries[start:stop].view(np.uint64) for start, stop in zip(starts, stops, strict=True)]
-        entries = np.concatenate([np.empty(0, np.uint64), *rows]).view(ENTRY)
-        entries["member"] = self.ids(side.other)[entries["member"]]
-        return SparseRows(starts_of(np.subtract(stops, starts)), entries)
+        rows = stacked([matrix.entries[start:stop] for start, stop in zip(starts, stops, strict=True)])
+        rows.entries["member"] = self.ids(side.other)[rows.entries["member"]]
+        return rows
 
     def _cache_key(self, side: Side) -> str:
         return self._memo.get("cache key", lambda: self.version.manifest.cache_key(self.name)) + f".{side}"
@@ -118,12 +120,12 @@ class Weights:
         return self._saved(side) or self._memo.get(("made", side), lambda: self._make(side))
 
     def _make(self, side: Side) -> Arrays:
-        from vsmdb.weight.matrix import transpose_matrix, weigh_matrix
+        from vsmdb.weight.matrix import transpose_matrix
 
         with explained_os_errors(self.version.folder.root):
             self._leases.append(lease := Lease(self.version.folder, self._cache_key(side)))
             if side is self._first_side:
-                arrays = weigh_matrix(self.version, self.sql, side, lease)
+                arrays = self._weigh_matrix(lease)
             else:
                 threads = self.version.budget.threads
                 arrays = transpose_matrix(self.matrix(side.other), len(self.ids(side)), lease, threads)

@@ -14,7 +14,7 @@ class Draft:
     def __init__(self, commit: Commit, base: Version) -> None:
         self.commit = commit
         self.version = base
-        self._base = base.manifest
+        self.base = base.manifest
 
     @property
     def manifest(self) -> Manifest:
@@ -28,5 +28,5 @@ class Draft:
 
     def publish(self) -> None:
         """Commit, unless nothing has changed."""
-        if self.manifest != self._base:
-            self.commit.publish(replace(self.manifest, version=self._base.version + 1))
+        if self.manifest != self.base:
+            self.commit.publish(replace(self.manifest, version=self.base.version + 1))

@@ -10,13 +10,13 @@ import xxhash
 from vsmdb.count.kinds import settings_by_space, space_of
 from vsmdb.errors import NothingToFitError
 from vsmdb.runtime.threads import run_all, slices
-from vsmdb.smooth.layers import Layer, unit_rows
+from vsmdb.smooth.layers import Layer, lengths, unit_rows
 from vsmdb.smooth.model import FACTORS, Model, centred, scaled
-from vsmdb.smooth.subwords import ngrams
+from vsmdb.smooth.subwords import write_index
 from vsmdb.smooth.svd import Factors, truncated_svd
 from vsmdb.smooth.warm import warm_start
 from vsmdb.storage.arrays import GroupWriter
-from vsmdb.storage.manifest import Fit
+from vsmdb.storage.manifest import Fit, Group
 from vsmdb.weight.space import Keys, Side
 from vsmdb.weight.weights import Weights
 from vsmdb.write.draft import Draft
@@ -29,11 +29,12 @@ _SLAB = 2048
 def fit_spaces(draft: Draft, space: str | None, settings: dict[str, Any], *, cold: bool) -> list[Fitted]:
     """A space with nothing to fit loses its old vectors and does not hold up the others; if none has anything, fail."""
     names = list(draft.manifest.spaces) if space is None else [space]
-    for name, own in settings_by_space({name: space_of(draft.manifest, name) for name in names}, settings).items():
+    kinds = [space_of(draft.manifest, name) for name in names]
+    for name, own in settings_by_space(dict(zip(names, kinds, strict=True)), settings).items():
         configure_space(draft, name, own)
     fits = []
     for name in names:
-        with closing(Weights(draft.version, name, space_of(draft.manifest, name), keep=False)) as weights:
+        with closing(space_of(draft.manifest, name).weights(draft.version, name, keep=False)) as weights:
             fits.append(_fit_space(draft, weights, cold=cold))
     if not any(fit.dim for fit in fits):
         raise NothingToFitError(
@@ -47,7 +48,7 @@ def _fit_space(draft: Draft, weights: Weights, *, cold: bool) -> Fitted:
     ids, norms = ({side: read(side) for side in Side} for read in (weights.ids, weights.norms))
     if not norms[Side.TARGET].any():
         draft.amend(fits={other: fit for other, fit in draft.manifest.fits.items() if other != name})
-        return Fitted(name, 0, 0, 0.0, f"nothing to fit: {settings.why_empty(version)}")
+        return Fitted(name, 0, 0, 0.0, f"nothing to fit: {weights.why_empty()}")
 
     wanted = settings.dim or settings.default_dim(draft.manifest.tokens)
     left, singular_values, right, residual = _factorise(
@@ -60,8 +61,7 @@ def _fit_space(draft: Draft, weights: Weights, *, cold: bool) -> Fitted:
     writer.write("singular_values", ("dimension",), singular_values)
     for side, factor in zip(Side, (left, right), strict=True):
         writer.write(FACTORS[side], (side, "dimension"), factor)
-        writer.write(side.id, (side,), ids[side])
-    writer.write("context_n", (Side.CONTEXT,), weights.keys(Side.CONTEXT).counts[ids[Side.CONTEXT]])
+        writer.write(side.id, (side,), weights.keys(side).lasting(ids[side]))
     writer.write("context_norm", (Side.CONTEXT,), norms[Side.CONTEXT])
 
     def scale(slab: slice) -> None:
@@ -70,11 +70,10 @@ def _fit_space(draft: Draft, weights: Weights, *, cold: bool) -> Fitted:
 
     run_all(scale, slices(len(left), _SLAB), version.budget.threads)
     targets, vectors = ids[Side.TARGET], left
-    if settings.uses_subwords:
-        _write_subword_index(writer, keys, targets, vectors)
-    fit = Fit(writer.finish(), (), settings.exponent, settings.uses_subwords, residual, draft.manifest.tokens)
+    spelling = _spelling_index(draft, keys, targets, vectors) if settings.uses_subwords else None
+    fit = Fit(writer.finish(), spelling, (), settings.exponent, residual, draft.manifest.tokens)
     Model(weights, fit).add_spelling(targets, vectors)
-    layer = Layer.of(targets, keys.counts[targets], vectors, scratch)
+    layer = Layer.of(keys.lasting(targets), keys.counts[targets], vectors, scratch)
     draft.amend(fits=draft.manifest.fits | {name: replace(fit, layers=(layer.write(draft.commit, keys),))})
     dim = len(singular_values)
     note = f"{dim} dimensions instead of {wanted}, as that is the rank of its matrix" if dim < wanted else ""
@@ -84,8 +83,8 @@ def _fit_space(draft: Draft, weights: Weights, *, cold: bool) -> Fitted:
 def _factorise(weights: Weights, earlier: Fit | None, dim: int) -> Factors:
     short = min(Side, key=lambda side: len(weights.ids(side)))
     ids, keys, version = weights.ids(short), weights.keys(short), weights.version
-    names = (name for slab in slices(len(ids), 1 << 16) for name in keys.names(ids[slab]))
-    seeds = np.fromiter((xxhash.xxh3_64_intdigest(str(name).encode()) for name in names), np.uint64, len(ids))
+    names = (name for slab in slices(len(ids), 1 << 16) for name in keys.labels(ids[slab]))
+    seeds = np.fromiter((xxhash.xxh3_64_intdigest(name.encode()) for name in names), np.uint64, len(ids))
     scratch = version.scratch(0.55)
     factors = truncated_svd(
         weights.matrix(short),
@@ -100,25 +99,10 @@ def _factorise(weights: Weights, earlier: Fit | None, dim: int) -> Factors:
     return factors if short is Side.TARGET else factors._replace(left=factors.right, right=factors.left)
 
 
-def _write_subword_index(writer: GroupWriter, keys: Keys, ids: np.ndarray, vectors: np.ndarray) -> None:
-    slabs = slices(len(ids), _SLAB)
-    present = np.concatenate([slab.start + np.flatnonzero(vectors[slab].any(axis=1)) for slab in slabs]).astype(
-        np.int32
-    )
-    centre = sum(unit_rows(vectors[slab]).sum(axis=0) for slab in slabs) / np.float32(len(present))
-    writer.write("centre", ("dimension",), centre)
-    writer.write_rows(
-        "plain", (Side.TARGET, "dimension"), vectors.shape, "float32", lambda part: centred(vectors[part], centre)
-    )
-    hash_lists, row_lists = [], []
-    for slab in slices(len(present), _SLAB):
-        hashes, owners = ngrams(keys.names(ids[present[slab]]))
-        hash_lists.append(hashes)
-        row_lists.append(present[slab][owners])
-    hashes, rows = np.concatenate(hash_lists), np.concatenate(row_lists)
-    del hash_lists, row_lists
-    order = np.argsort(hashes, kind="stable")
-    for name, values in (("ngram_hash", hashes), ("ngram_row", rows)):
-        writer.write_rows(
-            name, ("ngram",), values.shape, values.dtype.name, lambda part, values=values: values[order[part]]
-        )
+def _spelling_index(draft: Draft, keys: Keys, ids: np.ndarray, vectors: np.ndarray) -> Group:
+    sums, present = np.zeros(vectors.shape[1]), 0
+    for slab in slices(len(ids), _SLAB):
+        sums += unit_rows(vectors[slab]).sum(axis=0)
+        present += np.count_nonzero(lengths(vectors[slab]))
+    centre = (sums / present).astype(np.float32)
+    return write_index(draft.commit, keys, ids, centre, lambda part: centred(vectors[part], centre))

@@ -7,14 +7,15 @@ import numpy as np
 from vsmdb.count.kinds import space_of
 from vsmdb.runtime.threads import slices
 from vsmdb.smooth.layers import Layer, Layers
-from vsmdb.smooth.model import Model, has_moved
-from vsmdb.storage.manifest import Fit
+from vsmdb.smooth.model import Model
+from vsmdb.smooth.subwords import write_index
+from vsmdb.storage.manifest import Fit, Group
 from vsmdb.storage.version import Version
 from vsmdb.weight.space import Keys, Side
-from vsmdb.weight.weights import Weights
 from vsmdb.write.draft import Draft
 from vsmdb.write.merge import first_to_merge
 
+_REMAKE_AT = 0.25
 _SMALL_LAYER = 500  # rows; every layer costs each query about as much as this many do
 
 
@@ -22,51 +23,81 @@ def fold_in_changes(draft: Draft, at_peak: Version, changed_tokens: int) -> None
     """`at_peak` is the store after this commit's additions and before its deletions."""
     fits = {}
     for name, fit in draft.manifest.fits.items():
-        weights = Weights(draft.version, name, space_of(draft.manifest, name))
+        settings = space_of(draft.manifest, name)
+        weights = settings.weights(draft.version, name)
         keys, model = weights.keys(Side.TARGET), Model(weights, fit)
-        layers = model.layers(Side.TARGET)
+        if not (model.fitted_positions(Side.CONTEXT)[np.flatnonzero(weights.keys(Side.CONTEXT).counts)] >= 0).any():
+            continue  # the factors know none of the contexts that are left, so the space is unfitted again
         fits[name] = fit = replace(fit, changed_tokens=fit.changed_tokens + changed_tokens)
-        only_added = at_peak.manifest.tokens == draft.manifest.tokens
-        peak = keys if only_added else weights.settings.keys(at_peak, Side.TARGET)
-        if len(stale := _stale_ids(layers, keys.counts, peak.counts)):
+        is_replacing = changed_tokens != abs(draft.manifest.tokens - draft.base.tokens)
+        layers = model.layers(Side.TARGET)
+        stale = _stale_ids(layers, keys, settings.weights(at_peak, name).keys(Side.TARGET) if is_replacing else keys)
+        gone = _gone(layers, keys)
+        if len(stale) or len(gone):
             scratch = draft.version.scratch(0.2)
-            fresh = Layer.of(stale, keys.counts[stale], model.fold_in(Side.TARGET, stale, scratch), scratch)
-            stack = [*layers.layers, fresh]
-            fits[name] = _merged(
-                draft, fit, stack, first_to_merge([max(len(each.ids), _SMALL_LAYER) for each in stack]), keys
-            )
+            vectors = scratch.array((len(stale) + len(gone), fit.dimensions), np.float32)
+            vectors[: len(stale)], vectors[len(stale) :] = model.fold_in(stale, scratch), 0
+            lasting, counts = np.concatenate([keys.lasting(stale), gone]), np.pad(keys.counts[stale], (0, len(gone)))
+            stack = [*layers.layers, Layer.of(lasting, counts, vectors, scratch)]
+            first = first_to_merge([max(len(layer.counts), _SMALL_LAYER) for layer in stack])
+            fits[name] = _merged(draft, fit, stack, first, keys)
     draft.amend(fits=fits)
 
 
-def merge_all_layers(draft: Draft) -> None:
+def compact_fits(draft: Draft) -> None:
+    """One layer for each fit, and nothing left that spells a key that is gone."""
     fits = dict(draft.manifest.fits)
-    for name, fit in fits.items():
-        if len(fit.layers) > 1:
-            keys = space_of(draft.manifest, name).keys(draft.version, Side.TARGET)
-            fits[name] = _merged(draft, fit, list(Layers.stored(draft.version.snapshot, fit.layers).layers), 0, keys)
+    for name, fit in draft.manifest.fits.items():
+        if len(fit.layers) > 1 or (fit.spelling and fit.changed_tokens):
+            weights = space_of(draft.manifest, name).weights(draft.version, name)
+            keys, model = weights.keys(Side.TARGET), Model(weights, fit)
+            if len(fit.layers) > 1:
+                fits[name] = _merged(draft, fit, list(model.layers(Side.TARGET).layers), 0, keys)
+            if fit.spelling and not model.present_targets()[model.array("ngram_row").whole()].all():
+                fits[name] = replace(fits[name], spelling=_spelling_of_present(draft, model, keys))
     draft.amend(fits=fits)
 
 
-def _stale_ids(layers: Layers, counts: np.ndarray, peak_counts: np.ndarray) -> np.ndarray:
-    ids = np.union1d(np.flatnonzero(counts), layers.ids).astype(np.int32)
-    rows = layers.rows_of(ids)
+def _spelling_of_present(draft: Draft, model: Model, keys: Keys) -> Group:
+    draft.version.snapshot.verify(model.fit.spelling.files() if model.fit.spelling else ())
+    ids = np.where(model.present_targets(), keys.from_lasting(model.array("target_id").whole()), -1)
+    centre, plain = model.array("centre").whole(), model.array("plain")
+    return write_index(draft.commit, keys, ids, centre, lambda part: plain.take(np.arange(part.start, part.stop)))
+
+
+def _has_moved(before: np.ndarray, change: np.ndarray) -> np.ndarray:
+    return (change != 0) & (np.abs(change) >= _REMAKE_AT * before)
+
+
+def _stale_ids(layers: Layers, keys: Keys, at_peak: Keys) -> np.ndarray:
+    ids = np.flatnonzero(keys.counts).astype(np.int32)
+    before, now = np.append(layers.counts, 0)[layers.rows_of(ids)], keys.counts[ids]
     # A key without a vector is tried again at any change.
-    before = np.append(layers.counts, 0)[rows]
-    moved = has_moved(before * layers.has_vector(ids), counts[ids] - before)
-    # Replacing a key's documents can change its meaning and leave its count alone.
-    churned = has_moved(before, peak_counts[ids] - counts[ids]) & (counts[ids] > 0)
-    return ids[moved | churned]
+    moved = _has_moved(before * layers.has_vector(ids), now - before)
+    if at_peak is not keys:
+        # Replacing a key's documents can change its meaning and leave its count alone.
+        peak = np.append(at_peak.counts, 0)[at_peak.from_lasting(keys.lasting(ids))]
+        moved |= _has_moved(before, np.maximum(peak - now, 0))
+    return ids[moved]
+
+
+def _gone(layers: Layers, keys: Keys) -> np.ndarray:
+    """The keys that the layers still list as present, and the space no longer offers."""
+    absent = np.flatnonzero(np.append(keys.counts, 0)[layers.ids] == 0)[::-1]
+    lasting, newest = np.unique(layers.lasting[absent], return_index=True)
+    return lasting[layers.counts[absent[newest]] > 0]
 
 
 def _merged(draft: Draft, fit: Fit, stack: list[Layer], first: int, keys: Keys) -> Fit:
     """The fit with its layers from `first` on written as one."""
     layer = stack[-1]
     if first < len(stack) - 1:
-        layers, scratch = Layers(stack[first:]), draft.version.scratch(0.2)
+        draft.version.snapshot.verify(file for group in fit.layers[first:] for file in group.files())
+        layers, scratch = Layers(stack[first:], keys.from_lasting), draft.version.scratch(0.2)
         # Only a layer with others below it must remember the keys that are gone.
         rows = layers.current if first else layers.current[layers.counts[layers.current] > 0]
         vectors = scratch.array((len(rows), layers.dim), np.float32)
         for slab in slices(len(rows), 4096):
             vectors[slab] = layers.take(rows[slab])
-        layer = Layer.of(layers.ids[rows], layers.counts[rows], vectors, scratch)
+        layer = Layer.of(layers.lasting[rows], layers.counts[rows], vectors, scratch)
     return replace(fit, layers=(*fit.layers[:first], layer.write(draft.commit, keys)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from vsmdb.errors import QueryError, SettingError, UnknownKeyError
-from vsmdb.runtime.arrow import from_strings, table_of, to_numpy
+from vsmdb.runtime.arrow import from_utf8, table_of, to_numpy
 from vsmdb.storage.relations import DOC_COLUMN
 from vsmdb.storage.sql import with_steps
 from vsmdb.storage.tables import DOCUMENTS
@@ -15,11 +15,10 @@ from vsmdb.text.documents import id_text
 
 def docs_with_ids(version: Version, ids: Iterable[object]) -> np.ndarray:
     """Every id must be known, so that a typing error does not pass for a delete."""
-    wanted = table_of({"id": from_strings(list({id_text(given) or "" for given in ids}))})
-    found = version.engine.table(
-        f"SELECT id, doc FROM wanted LEFT JOIN {version.relations.live(DOCUMENTS)} USING (id) ORDER BY doc NULLS FIRST, id",
-        wanted=wanted,
-    )
+    texts = {id_text(given) or "" for given in ids}
+    wanted = table_of({"id": from_utf8([text.encode(errors="backslashreplace") for text in texts])})
+    query = f"SELECT id, doc FROM wanted LEFT JOIN {version.relations.live(DOCUMENTS)} USING (id)"
+    found = version.engine.table(f"{query} ORDER BY doc NULLS FIRST, id", wanted=wanted)
     if missing := found["doc"].null_count:
         named = ", ".join(map(repr, found["id"][: min(missing, 5)].to_pylist()))
         more = f" and {missing - 5:,} more" if missing > 5 else ""
@@ -38,8 +37,8 @@ def docs_where(version: Version, predicate: str) -> np.ndarray:
     try:
         # Parsing it alone shows that it is one expression, which cannot reach past its brackets.
         duckdb.SQLExpression(predicate)
-        query = f"SELECT {DOC_COLUMN} AS doc FROM {documents} AS documents WHERE (\n{predicate}\n) ORDER BY 1"
-        return to_numpy(version.engine.table(with_steps(query, documents=visible))["doc"])
+        query = f"SELECT {DOC_COLUMN} FROM {documents} AS documents WHERE (\n{predicate}\n) ORDER BY 1"
+        return to_numpy(version.engine.table(with_steps(query, documents=visible))[0])
     except duckdb.Error as error:
         columns = ", ".join(["id", "text", *version.manifest.fields])
         reason = str(error).splitlines()[0]

@@ -5,7 +5,8 @@ from typing import Any
 
 from vsmdb.count.kinds import settings_from, space_of
 from vsmdb.errors import SettingError
-from vsmdb.runtime.arrow import to_numpy
+from vsmdb.runtime.arrow import from_strings, to_numpy
+from vsmdb.storage.stripes import StripeWriter
 from vsmdb.storage.tables import DOCUMENTS
 from vsmdb.write.draft import Draft
 
@@ -19,7 +20,7 @@ def drop_space(draft: Draft, name: str) -> None:
 
 
 def add_space(draft: Draft, name: str, record: dict[str, Any]) -> None:
-    from vsmdb.write.counting import count_spaces
+    from vsmdb.write.counting import stop_words_among
     from vsmdb.write.merge import add_up
     from vsmdb.write.stored_tokens import stored_occurrences
 
@@ -28,13 +29,15 @@ def add_space(draft: Draft, name: str, record: dict[str, Any]) -> None:
     version, settings, folder = draft.version, settings_from(record), draft.commit.new_folder()
     query = f"SELECT doc FROM {version.relations.live(DOCUMENTS)} ORDER BY doc"
     batches = stored_occurrences(version, to_numpy(version.engine.table(query)["doc"]), 1)
-    counted = [count_spaces(draft, folder, occurrences, {name: settings}) for occurrences in batches]
+    writer, counted = StripeWriter(draft.commit, folder, version), []
+    for occurrences in batches:
+        is_stop = stop_words_among(draft, from_strings(version.vocabulary.words(occurrences.batch.word_ids)))
+        counted.append(settings.count(name, occurrences, is_stop, writer))
     segments = list(draft.manifest.segments)
     if counted:
         # Only the sum over segments matters, so the first can hold it all.
         tables = {
-            each.name: add_up(draft, folder, each, [part[each.name] for part in counted])
-            for each in settings.tables(name)
+            each.name: add_up(writer, each, [part[each.name] for part in counted]) for each in settings.tables(name)
         }
         segments[0] = replace(segments[0], tables=segments[0].tables | tables)
     draft.amend(segments=tuple(segments), spaces=draft.manifest.spaces | {name: record})
@@ -46,8 +49,10 @@ def configure_space(draft: Draft, name: str, changes: dict[str, Any]) -> None:
     record = settings_from(old.as_record() | changes | {"kind": old.kind}).as_record()
     changed = {setting for setting, value in old.as_record().items() if record[setting] != value}
     if changed & set(old.counting_settings):
+        spaces = draft.manifest.spaces | {name: record}  # in their old order
         drop_space(draft, name)
         add_space(draft, name, record)
+        draft.amend(spaces=spaces)
     else:
         fits = _without(draft.manifest.fits, name) if changed - set(old.fitting_settings) else draft.manifest.fits
         draft.amend(spaces=draft.manifest.spaces | {name: record}, fits=fits)

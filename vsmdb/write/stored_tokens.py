@@ -44,6 +44,7 @@ def _pieces(version: Version, docs: np.ndarray) -> Iterator[Piece]:
     wanted[docs] = True
     for files in version.relations.files_by_segment(TOKENS):
         for file in (file for file in files if holds_any(docs, file.first, file.last)):
+            version.snapshot.verify([file])
             for group in read_groups(version.snapshot.path(file), ["doc", "word_id", "gap"], docs):
                 kept = wanted[to_numpy(group["doc"])]
                 doc, word, gap = (to_numpy(column)[kept] for column in group.columns)

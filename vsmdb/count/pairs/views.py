@@ -1,0 +1,116 @@
+"""The SQL of a pair-pattern space."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from vsmdb.count.pairs.tables import PairTables
+from vsmdb.storage.relations import Relations
+from vsmdb.storage.sql import statement
+from vsmdb.storage.tables import Table
+from vsmdb.weight.formula import Formula
+from vsmdb.weight.space import Side
+from vsmdb.weight.views import SpaceSql
+
+PATTERN = "flipped, w1, w2, w3"
+
+_BOTH_WAYS = "(VALUES (0::TINYINT), (1::TINYINT)) AS directions(flipped)"
+# One number for each key, which is what the formulas join on.
+_PAIR_ID = "(x::BIGINT << 31 | y)"
+_PATTERN_ID = "(((w1 + 2)::BIGINT << 31 | (w2 + 2))::HUGEINT << 32 | ((w3 + 2)::BIGINT << 1 | flipped))"
+_PAIR_NAMES = "x_word || ':' || y_word AS target"
+
+
+def generalised(links: str) -> str:
+    return statement("pairs/generalise", links=links, shapes=statement("pairs/shapes"))
+
+
+class PairSql(SpaceSql):
+    """The offered pairs and patterns are numbered from 0 in each version. `limits` are the settings that choose them."""
+
+    def __init__(self, relations: Relations, name: str, weighting: str, limits: tuple[int, int, int]) -> None:
+        super().__init__(relations, name, weighting)
+        self.tables = PairTables.of(name)
+        self.cell_table = self.tables.cells
+        self._min_count, self._max_pairs, self._max_patterns = limits
+
+    def views(self) -> Iterator[tuple[str, str]]:
+        words = self.relations.keep(
+            "word keys", lambda: f"SELECT word_id AS id, word AS key FROM {self.relations.vocabulary()}"
+        )
+        pair = "x_word AS x, y_word AS y"
+
+        def named(table: Table) -> str:
+            shape = replace(table, columns=table.columns | {"x_word": "", "y_word": ""})
+            return self.relations.summed(
+                table, lambda scan: f"({statement('pairs/name_pairs', rows=scan, words=words)})", shape
+            )
+
+        def spelt(rows: str) -> str:
+            return statement("pairs/name_patterns", rows=rows, words=words)
+
+        summed = f"SELECT x, y, x_word, y_word, {PATTERN}, sum(n)::BIGINT AS n FROM ({generalised(named(self.cell_table))}) GROUP BY ALL"
+        cells = spelt(summed)
+        patterns = f"FROM {self.relations.summed(self.tables.contexts)}, {_BOTH_WAYS}"
+        yield "counts", f"SELECT {_PAIR_NAMES}, context, n, {pair} FROM ({cells})"
+        yield "targets", f"SELECT {_PAIR_NAMES}, n, {pair} FROM {named(self.tables.targets)}"
+        yield "contexts", f"SELECT context, n FROM ({spelt(patterns)})"
+
+        def weighted(formula: Formula, pairs: str, patterns: str) -> str:
+            contexts = f"SELECT {_PATTERN_ID} AS id, n::DOUBLE AS n FROM ({patterns})"
+            inputs = {"targets": f"SELECT {_PAIR_ID} AS id, n::DOUBLE AS n FROM ({pairs})", "contexts": contexts}
+            inputs |= {"all_contexts": contexts, "total": self._total()}
+            numbered = f"SELECT * REPLACE (n::DOUBLE AS n), {_PAIR_ID} AS target_id, {_PATTERN_ID} AS context_id FROM ({cells})"
+            return f"SELECT {_PAIR_NAMES}, context, weight, {pair} FROM ({self.weighted(formula, numbered, inputs)})"
+
+        for name in ("pmi", "ppmi"):
+            yield name, weighted(Formula.parse(name), f"FROM {self.relations.summed(self.tables.targets)}", patterns)
+        yield "weights", weighted(self.formula, self._frequent_pairs(), self._frequent_patterns())
+
+    def cross_checks(self) -> Iterator[tuple[str, str, str]]:
+        cells, fillers, targets, contexts = map(self.relations.stored, self.tables)
+        length = "((w1 <> -1)::INTEGER + (w2 <> -1)::INTEGER + (w3 <> -1)::INTEGER)"
+        yield (
+            "the marginals of its targets",
+            f"SELECT x, n, raw FROM {targets}",
+            f"SELECT x, n * (1 << {length}), n FROM {cells}",
+        )
+        in_order = f"FROM {cells} WHERE flipped = 0"
+        yield (
+            "the marginals of its contexts",
+            f"SELECT {length}, n, 0 FROM {contexts}",
+            f"SELECT {length}, n * (1 << {length}), 0 {in_order}",
+        )
+        yield "their index", f"SELECT x, n, 0 FROM {fillers}", f"SELECT x, n * {length}, 0 {in_order}"
+
+    def offered(self, side: Side) -> str:
+        """Pairs as `id, x, y, n, raw`, or patterns as `id, flipped, w1, w2, w3, n`."""
+        rows, key = (self._frequent_pairs, "x, y") if side is Side.TARGET else (self._frequent_patterns, PATTERN)
+        return self.relations.keep(
+            f"{self.name}.{side}s.offered",
+            lambda: f"SELECT (row_number() OVER (ORDER BY {key}) - 1)::INTEGER AS id, * FROM ({rows()})",
+        )
+
+    def links(self, table: Table, condition: str, needed: Callable[..., bool] = bool) -> str:
+        """The rows of a table that meet a condition, summed over the segments' `needed` files."""
+        return self.relations.summed(table, lambda scan: f"(FROM {scan} AS stored WHERE {condition})", needed=needed)
+
+    def own_weights(self, cells: str, *, targets: str, contexts: str | None = None) -> str:
+        """`cells` with their weights, given SELECTs of the marginals. The contexts are by default the offered ones."""
+        offered = f"SELECT id, n::DOUBLE AS n FROM {self.offered(Side.CONTEXT)}"
+        total = f"FROM {self.relations.keep(f'{self.name}.total', self._total)}"
+        inputs = {"targets": targets, "contexts": contexts or offered, "all_contexts": offered, "total": total}
+        return self.weighted(self.formula, cells, inputs, None if contexts else "weights")
+
+    def _total(self) -> str:
+        return f"SELECT 2 * sum(n)::DOUBLE AS n FROM {self.relations.stored(self.tables.contexts)}"
+
+    def _frequent_pairs(self) -> str:
+        rows = self.relations.summed(self.tables.targets)
+        return statement(
+            "pairs/most_frequent", rows=rows, count="raw", least=str(self._min_count), most=str(self._max_pairs)
+        )
+
+    def _frequent_patterns(self) -> str:
+        rows = self.relations.summed(self.tables.contexts)
+        frequent = statement("pairs/most_frequent", rows=rows, count="n", least="1", most=str(self._max_patterns // 2))
+        return f"SELECT {PATTERN}, n FROM ({frequent}), {_BOTH_WAYS}"

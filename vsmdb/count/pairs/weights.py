@@ -1,0 +1,136 @@
+"""The links and weights of any pair or pattern, read without a scan."""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vsmdb.count.pairs.keys import PairKeys, PatternKeys
+from vsmdb.count.pairs.notation import Notation
+from vsmdb.count.pairs.tables import ABSENT, WILDCARD
+from vsmdb.count.pairs.views import PATTERN, PairSql, generalised
+from vsmdb.runtime.arrow import table_of, to_numpy
+from vsmdb.runtime.progress import progress
+from vsmdb.runtime.threads import stream
+from vsmdb.storage.cache import Arrays, Lease, saved_arrays
+from vsmdb.storage.manifest import File
+from vsmdb.storage.parquet import holds_any
+from vsmdb.storage.sql import statement
+from vsmdb.weight.space import Side
+from vsmdb.weight.sparse import SparseRows, runs_of, stacked, starts_of
+from vsmdb.weight.weights import Weights
+
+if TYPE_CHECKING:
+    from vsmdb.count.pairs.kind import PairPattern
+
+_BLOCK_LINKS = 1 << 19
+_FEW_PATTERNS = 8
+
+
+class PairWeights(Weights[PairSql]):
+    settings: "PairPattern"
+
+    @cached_property
+    def notation(self) -> Notation:
+        return Notation(self.version, self.settings.between)
+
+    def keys(self, side: Side) -> PairKeys | PatternKeys:
+        def load() -> PairKeys | PatternKeys:
+            kind, columns = (PairKeys, "raw, x, y") if side is Side.TARGET else (PatternKeys, f"n, {PATTERN}")
+            table = self.version.engine.table(f"SELECT {columns} FROM {self.sql.offered(side)} ORDER BY id")
+            counts, *parts = map(to_numpy, table.columns)
+            return kind(self.notation, np.column_stack(parts).astype(np.int32), counts)
+
+        return self._memo.get(("keys", side), load)
+
+    def why_empty(self) -> str:
+        return f"no two content words occur together min_count={self.settings.min_count} times with a positive weight; add text"
+
+    def rows_of_pairs(self, pairs: np.ndarray) -> SparseRows:
+        """The weights of distinct rows of x and y, with the offered patterns."""
+        places, (x, y) = np.arange(len(pairs), dtype=np.int32), pairs.T
+        condition = f"x = {x[0]} AND y = {y[0]}" if len(pairs) == 1 else "(x, y) IN (SELECT x, y FROM wanted)"
+        links = self.sql.links(
+            self.sql.tables.cells, f"x BETWEEN {x.min()} AND {x.max()} AND {condition}", partial(_holds, np.unique(x))
+        )
+        cells = f"""
+            SELECT wanted.id AS target_id, context_id, n
+            FROM (
+                SELECT x, y, offered.id AS context_id, sum(patterns.n)::DOUBLE AS n
+                FROM ({generalised("links")}) AS patterns JOIN {self.sql.offered(Side.CONTEXT)} AS offered USING ({PATTERN})
+                GROUP BY ALL
+            ) JOIN wanted USING (x, y)"""
+        targets = f"SELECT id, n::DOUBLE AS n FROM ({statement('pairs/pair_marginals', links='links')}) JOIN wanted USING (x, y)"
+        weighted = f"WITH links AS MATERIALIZED (FROM {links}) FROM ({self.sql.own_weights(cells, targets=targets)})"
+        return self._fetch_rows(weighted, Side.TARGET, places, wanted=table_of({"id": places, "x": x, "y": y}))
+
+    def row_of_pattern(self, pattern: tuple[int, ...]) -> SparseRows:
+        """The weights of one pattern, with the offered pairs."""
+        pairs = self.sql.offered(Side.TARGET)
+        cells = f"SELECT id AS target_id, 0 AS context_id, found.n::DOUBLE AS n FROM found JOIN {pairs} USING (x, y)"
+        marginals = {
+            "targets": f"SELECT id, n::DOUBLE AS n FROM {pairs}",
+            "contexts": "SELECT 0 AS id, sum(n)::DOUBLE AS n FROM found",
+        }
+        weighted = (
+            f"WITH found AS MATERIALIZED ({self.pairs_of(pattern)}) FROM ({self.sql.own_weights(cells, **marginals)})"
+        )
+        return self._fetch_rows(weighted, Side.CONTEXT, np.zeros(1, np.int32))
+
+    def links_of(self, x: int | None, y: int | None, condition: str = "true") -> str:
+        """A SELECT of the cells of a pair, one of whose words may be open. `condition` is on the words in between."""
+        word, other, columns = (
+            (x, y, "x, y, flipped") if x is not None else (y, x, "y AS x, x AS y, (1 - flipped)::TINYINT AS flipped")
+        )
+        condition += f" AND x = {word}" + ("" if other is None else f" AND y = {other}")
+        links = self.sql.links(self.sql.tables.cells, condition, partial(_holds, np.array([word])))
+        return f"SELECT {columns}, w1, w2, w3, n FROM {links}"
+
+    def pairs_of(self, pattern: tuple[int, ...], x: int | None = None, y: int | None = None) -> str:
+        """A SELECT of `x, y, n` for the pairs that a pattern joins, read under a fixed word or else its rarest."""
+        flipped, *between = pattern
+        tests = [
+            f"w{slot} <> {ABSENT}" if word == WILDCARD else f"w{slot} = {word}" for slot, word in enumerate(between, 1)
+        ]
+        words = [(self.notation.words.counts[word], word, slot) for slot, word in enumerate(between, 1) if word >= 0]
+        if x is not None or y is not None:
+            links = f"FROM ({self.links_of(x, y, ' AND '.join(tests))}) WHERE flipped = {flipped}"
+        elif words:
+            _, word, slot = min(words)
+            condition = " AND ".join([f"word = {word}", f"slot = {slot}", *tests])
+            fillers = self.sql.links(self.sql.tables.fillers, condition, partial(_holds, np.array([word])))
+            links = f"SELECT {'y AS x, x AS y' if flipped else 'x, y'}, n FROM {fillers}"
+        else:
+            links = f"FROM {self.sql.links(self.sql.tables.cells, ' AND '.join([f'flipped = {flipped}', *tests]))}"
+        return f"SELECT x, y, sum(n)::BIGINT AS n FROM ({links}) GROUP BY x, y"
+
+    def _rows_by_sql(self, side: Side, ids: np.ndarray) -> SparseRows:
+        parts = self.keys(side).parts[ids]
+        if side is Side.TARGET:
+            return self.rows_of_pairs(parts)
+        if len(ids) > _FEW_PATTERNS:
+            return self._rows_of_matrix(side, ids)
+        return stacked([self.row_of_pattern(tuple(pattern)).entries for pattern in parts.tolist()])
+
+    def _weigh_matrix(self, lease: Lease) -> Arrays:
+        pairs, width = self.keys(Side.TARGET), len(self.keys(Side.CONTEXT).counts)
+        blocks = [pairs.parts[block] for block in runs_of(np.cumsum(pairs.counts), _BLOCK_LINKS)]
+        lengths, squares, column_squares = [np.empty(0, np.int64)], [np.empty(0)], np.zeros(width)
+        with (lease.path / "entries").open("wb") as file, progress("Weighting", len(blocks)) as advance:
+            for rows in stream(self.rows_of_pairs, blocks, self.version.budget.threads):
+                file.write(rows.entries.view(np.uint8).data)
+                squared = np.square(rows.entries["weight"], dtype=np.float64)
+                lengths.append(np.diff(rows.starts))
+                squares.append(np.bincount(rows.owners(), squared, rows.height))
+                column_squares += np.bincount(rows.entries["member"], squared, width)
+                advance(1)
+        ids = {
+            "target_ids": np.arange(len(pairs.counts), dtype=np.int32),
+            "context_ids": np.arange(width, dtype=np.int32),
+        }
+        norms = {"target_norms": np.sqrt(np.concatenate(squares)), "context_norms": np.sqrt(column_squares)}
+        return saved_arrays(lease, starts=starts_of(np.concatenate(lengths)), **ids, **norms)
+
+
+def _holds(ids: np.ndarray, file: File) -> bool:
+    return holds_any(ids, file.first, file.last)

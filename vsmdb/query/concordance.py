@@ -1,0 +1,100 @@
+"""Keyword-in-context lines. Postings name the documents, and only their tokens and text are read."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import reduce
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vsmdb.count.pairs.notation import Notation
+from vsmdb.query.templates import CONTENT, LONGEST, Template
+from vsmdb.runtime.arrow import in_one_piece, to_numpy, utf8_of
+from vsmdb.storage.groups import groups_holding
+from vsmdb.storage.tables import DOCUMENTS, POSTINGS, TOKENS
+from vsmdb.storage.version import Version
+
+_RAREST_WORDS = 3  # the postings of any more would cost more than they save
+_SPACE = re.compile(r"\s+")
+
+Span = tuple[int, int, int]  # a document, and a range of its bytes
+
+
+class Line(NamedTuple):
+    """The text as it was written, with each run of white space as one space."""
+
+    id: str
+    left: str
+    match: str
+    right: str
+    metadata: dict[str, Any]
+
+
+def concordance(
+    version: Version,
+    notation: Notation,
+    templates: list[Template],
+    k: int | None,
+    width: int,
+    within: np.ndarray | None,
+) -> list[Line]:
+    """The first k lines in the order of the documents, from among the sorted docs `within` if they are given."""
+    words = sorted({word for word in templates[0].slots if word >= 0}, key=notation.words.counts.__getitem__)
+    lists = [_docs_with(version, word) for word in words[:_RAREST_WORDS]] + ([] if within is None else [within])
+    if not lists:
+        query = f"SELECT doc FROM {version.relations.live(DOCUMENTS)} ORDER BY doc"
+        lists = [to_numpy(version.engine.table(query)["doc"])]
+    docs = reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), lists)
+    stop_ids = notation.stop_ids if CONTENT in templates[0].slots else docs[:0]
+    return list(_lines(version, sorted(islice(_spans(version, templates, docs, stop_ids), k)), width))
+
+
+def _docs_with(version: Version, word: int) -> np.ndarray:
+    parts = [np.empty((2, 0), np.int64)]
+    for group in groups_holding(version, POSTINGS, np.array([word]), ["word_id", "doc", "n"]):
+        word_ids, docs, n = map(to_numpy, group.columns)
+        rows = slice(*word_ids.searchsorted([word, word + 1]))
+        parts.append(np.array([docs[rows], n[rows]]))
+    docs, n = np.concatenate(parts, axis=1)
+    return np.setdiff1d(docs[n > 0], docs[n < 0])
+
+
+def _spans(version: Version, templates: list[Template], docs: np.ndarray, stop_ids: np.ndarray) -> Iterator[Span]:
+    tail, recent = None, set()
+    for group in groups_holding(version, TOKENS, docs, list(TOKENS.columns)):
+        # The end of the last group goes in front, for matches that lie across the two.
+        columns = list(map(to_numpy, group.columns))
+        if tail is not None:
+            columns = [np.concatenate(pieces) for pieces in zip(tail, columns, strict=True)]
+        doc, words, gaps, starts, lengths = columns
+        found: set[Span] = set()
+        for template in templates:
+            if len(first := template.starts(words, gaps, stop_ids) + template.keyword.start):
+                first = first[docs[np.minimum(docs.searchsorted(doc[first]), len(docs) - 1)] == doc[first]]
+                last = first + len(template.keyword) - 1
+                found.update(
+                    zip(
+                        doc[first].tolist(),
+                        starts[first].tolist(),
+                        (starts[last] + lengths[last]).tolist(),
+                        strict=True,
+                    )
+                )
+        yield from sorted(found - recent)
+        tail, recent = [column[-LONGEST:] for column in columns], found
+
+
+def _lines(version: Version, spans: list[Span], width: int) -> Iterator[Line]:
+    docs, done = np.array([doc for doc, _, _ in spans], np.int64), 0
+    for group in groups_holding(version, DOCUMENTS, docs, ["doc", "id", "text", "metadata"]):
+        stored, (text, bounds) = to_numpy(group["doc"]), utf8_of(in_one_piece(group["text"]))
+        while done < len(spans) and docs[done] <= stored[-1]:
+            row, (_, start, stop) = int(stored.searchsorted(docs[done])), spans[done]
+            own, reach = text[bounds[row] : bounds[row + 1]], 4 * width + 16
+            cuts = (own[max(start - reach, 0) : start], own[start:stop], own[stop : stop + reach])
+            left, match, right = (_SPACE.sub(" ", cut.tobytes().decode(errors="ignore")) for cut in cuts)
+            metadata = json.loads(group["metadata"][row].as_py())
+            yield Line(group["id"][row].as_py(), left[max(len(left) - width, 0) :], match, right[:width], metadata)
+            done += 1

@@ -1,0 +1,45 @@
+"""Looking up what joins any two words, and what any pattern joins, by exact counts."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vsmdb.count.pairs.notation import pair_words
+from vsmdb.count.pairs.views import PATTERN, generalised
+from vsmdb.count.pairs.weights import PairWeights
+from vsmdb.runtime.arrow import to_numpy
+
+
+class Link(NamedTuple):
+    """`pattern` joins `x` and `y` in `n` places."""
+
+    x: str
+    y: str
+    pattern: str
+    n: int
+
+
+def patterns_of(weights: PairWeights, pair: Any, k: int | None, *, wildcards: bool) -> list[Link]:
+    x, y = (None if word is None else weights.notation.word_id(word) for word in pair_words(pair, open_slot=True))
+    links = weights.links_of(x, y)
+    if wildcards:
+        links = f"SELECT x, y, {PATTERN}, sum(n)::BIGINT AS n FROM ({generalised(f'({links})')}) GROUP BY ALL"
+    return _most_frequent(weights, links, k)
+
+
+def instances_of(weights: PairWeights, pattern: Any, k: int | None, x: str | None, y: str | None) -> list[Link]:
+    parts = weights.notation.pattern_ids(pattern)
+    pairs = weights.pairs_of(parts, *(None if word is None else weights.notation.word_id(word) for word in (x, y)))
+    columns = ", ".join(f"{part} AS {name}" for part, name in zip(parts, PATTERN.split(", "), strict=True))
+    return _most_frequent(weights, f"SELECT *, {columns} FROM ({pairs})", k)
+
+
+def _most_frequent(weights: PairWeights, links: str, k: int | None) -> list[Link]:
+    # All that tie with the last are fetched, as ties go by spelling and not by id.
+    query = f"WITH found AS MATERIALIZED ({links}) SELECT n, x, y, {PATTERN} FROM found"
+    if k is not None:
+        query += f" WHERE n >= (SELECT min(n) FROM (SELECT n FROM found ORDER BY n DESC LIMIT {k}))"
+    n, x, y, *pattern = map(to_numpy, weights.version.engine.table(query).columns)
+    notation = weights.notation
+    rows = zip((-n).tolist(), notation.pairs(x, y), notation.patterns(np.column_stack(pattern)), strict=True)
+    return [Link(*pair, text, -count) for count, pair, text in sorted(rows)[:k]]

@@ -1,0 +1,162 @@
+"""Reading the pairs of a pair-pattern space, by default blended with the vectors of their words."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from vsmdb.errors import FitError, require_choice
+from vsmdb.query.objectives import MEAN, Objective
+from vsmdb.query.pairs.blend import PATTERN_SHARE, Shape, word_parts
+from vsmdb.query.pairs.open_reader import OpenReader
+from vsmdb.query.ranking import DECIMALS, Match, contenders, ranked
+from vsmdb.query.reader import MODES, SHARE_DECIMALS, Probe, Query, Reader, rounded
+from vsmdb.query.sparse import shares_of_cosine
+from vsmdb.runtime.threads import slices
+from vsmdb.smooth.layers import unit_rows
+from vsmdb.smooth.model import Model
+from vsmdb.weight.space import Side
+
+_SLAB = 4096
+
+
+class PairReader(OpenReader):
+    def __init__(self, weights: Any, model: Model | None, words: Reader | None) -> None:
+        """`words` is the store's `words` space, if that is fitted."""
+        super().__init__(weights, model, Side.TARGET)
+        self._words = words
+
+    def is_dense(self, mode: str | None) -> bool:
+        return super().is_dense(None if self.is_blend(mode) else mode)
+
+    def is_blend(self, mode: str | None) -> bool:
+        if mode is None:
+            return self._words is not None
+        require_choice("mode", mode, (*MODES, "blend"))
+        if mode == "blend" and self._words is None:
+            raise FitError("the blend needs a fitted `words` space; add and fit one, or ask in another mode")
+        return mode == "blend"
+
+    def search(
+        self,
+        queries: Sequence[Query],
+        objective: Objective,
+        k: int | None,
+        mode: str | None,
+        unknown: str,
+        among: np.ndarray | None = None,
+    ) -> list[list[Match] | None]:
+        """Unless `among` says what may be returned, pairs that repeat a word of the query, or their own, are not."""
+        blend, plain_search = self.is_blend(mode), super().search
+        if objective.arity is not None and objective.arity > 1:
+            blend, mode = False, None if mode == "blend" else mode  # the blend is no cosine to multiply
+
+        def answer(queries: list[list[Probe]]) -> list[list[Match]]:
+            found = []
+            for probes in queries:
+                allowed = self._without_repeats(probes) if among is None else among.copy()
+                allowed[[probe for probe in probes if isinstance(probe, int)]] = False
+                if blend:
+                    found.append(self._blended_search(probes, k, allowed))
+                else:
+                    names = self.keys.notation.pairs(*self._word_ids(probes).T)
+                    found.append(plain_search([names], objective, k, mode, "error", allowed)[0] or [])
+            return found
+
+        return self._answer(queries, unknown, answer)
+
+    def similarities(self, pairs: Sequence[Query], mode: str | None, unknown: str) -> list[float | None]:
+        if not self.is_blend(mode):
+            return super().similarities(pairs, mode, unknown)
+        return self._answer(pairs, unknown, lambda probes: rounded(sum(self._parts(probes).values())))
+
+    def explanations(
+        self, pairs: Sequence[Query], k: int | None, mode: str | None, unknown: str
+    ) -> list[list[Match] | None]:
+        """In the blend, its parts in brackets and then the shared patterns; with all of those they sum to the score."""
+        if not self.is_blend(mode):
+            return super().explanations(pairs, k, mode, unknown)
+
+        def answer(probes: list[list[Probe]]) -> list[list[Match]]:
+            parts, found = self._parts(probes), []
+            for place, rows in enumerate(self._rows(probes)):
+                shared, shares = shares_of_cosine(*rows)
+                own = {name: values[place] for name, values in parts.items()}
+                own["similar patterns"] = own.pop("patterns") - PATTERN_SHARE * shares.sum()
+                heads = [
+                    Match(f"[{name}]", score) for name, value in own.items() if (score := round(float(value), DECIMALS))
+                ]
+                found.append(heads + ranked(self.other_keys, shared, PATTERN_SHARE * shares, k, SHARE_DECIMALS))
+            return found
+
+        return self._answer(pairs, unknown, answer)
+
+    def _without_repeats(self, probes: list[Probe]) -> np.ndarray:
+        x, y = self._offered_words
+        allowed = x != y
+        for word in set(self._word_ids(probes).ravel().tolist()):
+            allowed &= (x != word) & (y != word)
+        return allowed
+
+    def _word_ids(self, probes: Sequence[Probe]) -> np.ndarray:
+        return np.array([self.parts(probe) for probe in probes], np.int32)
+
+    def _word_vectors(self, ids: np.ndarray) -> np.ndarray:
+        assert self._words is not None
+        return unit_rows(self._words.layers.take(self._words.layers.rows_of(ids)).astype(np.float64))
+
+    def _parts(self, probes: list[list[Probe]]) -> dict[str, np.ndarray]:
+        (ax, ay), (bx, by) = (map(self._word_vectors, self._word_ids(side).T) for side in zip(*probes, strict=True))
+        cosine = partial(np.einsum, "ij,ij->i")
+        parts = word_parts(
+            Shape.of(ax, ay), Shape.of(bx, by), cosine(ax, bx), cosine(ax, by), cosine(ay, bx), cosine(ay, by)
+        )
+        if self._model is None:
+            patterns = np.array([shares_of_cosine(*rows)[1].sum() for rows in self._rows(probes)])
+        else:
+            patterns = cosine(*(unit_rows(side.astype(np.float64)) for side in self._vectors(probes).swapaxes(0, 1)))
+        return parts | {"patterns": PATTERN_SHARE * patterns}
+
+    def _blended_search(self, probes: list[Probe], k: int | None, allowed: np.ndarray) -> list[Match]:
+        vectors, x_rows, y_rows, shapes = self._offered_geometry
+        from_words = np.zeros(len(allowed))
+        for pair in self._word_ids(probes):
+            own = self._word_vectors(pair)
+            with_x, with_y = own @ vectors.T
+            cosines = (with_x.take(x_rows), with_x.take(y_rows), with_y.take(x_rows), with_y.take(y_rows))
+            for part in word_parts(Shape.of(own[:1], own[1:]), shapes, *cosines).values():
+                from_words += part
+        from_words /= len(probes)
+        ceilings, exact = self._pattern_cosines(probes)
+        ceilings = np.where(allowed, from_words + PATTERN_SHARE * ceilings, -np.inf)
+        return ranked(self.keys, *contenders(ceilings, lambda ids: from_words[ids] + PATTERN_SHARE * exact(ids), k), k)
+
+    def _pattern_cosines(self, probes: list[Probe]) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+        """For each offered pair, a ceiling on its mean cosine with the probes, and a way to the exact value."""
+        if self._model is None:
+            cosines = self._sparse.cosines(self._rows([probes])[0], self.weights.version.budget.threads).mean(axis=0)
+            return cosines, cosines.take
+        units, rows = unit_rows(self._vectors([probes])[0].astype(np.float64)), self._offered_rows
+        ceilings = np.append(MEAN.dense(*self._dense.scan(units)), 0)[rows]
+        return ceilings, lambda ids: self._dense.exact(units, MEAN, rows[ids])
+
+    @cached_property
+    def _offered_rows(self) -> np.ndarray:
+        return self.layers.rows_of(np.arange(len(self.keys.counts)))
+
+    @cached_property
+    def _offered_words(self) -> np.ndarray:
+        return np.ascontiguousarray(self.keys.parts.T)
+
+    @cached_property
+    def _offered_geometry(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, Shape]:
+        """The unit vectors of the words of the offered pairs, each pair's rows among them, and its shape."""
+        assert self._words is not None
+        ids, rows = np.unique(self._offered_words, return_inverse=True)
+        vectors = self.weights.version.scratch(0.1).array((len(ids), self._words.layers.dim), np.float64)
+        for slab in slices(len(ids), _SLAB):
+            vectors[slab] = self._word_vectors(ids[slab])
+        x, y = rows.reshape(2, -1)
+        shapes = [Shape.of(vectors[x[slab]], vectors[y[slab]]) for slab in slices(len(x), _SLAB // 8) or [slice(0)]]
+        return vectors, x, y, Shape(*map(np.concatenate, zip(*shapes, strict=True)))

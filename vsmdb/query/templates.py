@@ -1,0 +1,76 @@
+"""What a concordance looks for, as sequences of word ids that are matched against stored tokens."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vsmdb.count.pairs.notation import Notation, looks_like_pair, looks_like_pattern
+from vsmdb.count.pairs.tables import ABSENT, MOST_BETWEEN, WILDCARD
+from vsmdb.errors import SettingError, require_integer
+from vsmdb.text.gap_kinds import PARAGRAPH, SENTENCE
+
+CONTENT = -3  # any word but a stop word
+LONGEST = 128  # tokens in a template
+
+
+class Template(NamedTuple):
+    slots: tuple[int, ...]  # word ids, WILDCARD or CONTENT
+    keyword: range  # the slots that a line highlights
+    barrier: int  # the weakest gap that may not lie inside
+
+    def starts(self, words: np.ndarray, gaps: np.ndarray, stop_ids: np.ndarray) -> np.ndarray:
+        """Where it matches among consecutive tokens."""
+        room = max(len(words) - len(self.slots) + 1, 0)
+        # Ids rise with rarity, roughly, so the highest leaves the fewest places to test.
+        place, word = max(enumerate(self.slots), key=lambda slot: slot[1])
+        starts = np.flatnonzero(words[place : place + room] == word) if word >= 0 else np.arange(room)
+        for place, word in enumerate(self.slots):
+            if word >= 0 and len(starts):
+                starts = starts[words[starts + place] == word]
+        for place, word in enumerate(self.slots if len(starts) else ()):
+            if word == CONTENT:
+                starts = starts[~np.isin(words[starts + place], stop_ids)]
+            if place:
+                starts = starts[gaps[starts + place] < self.barrier]
+        return starts
+
+
+def templates_for(notation: Notation, query: Any, near: str | None, window: int, pattern: str | None) -> list[Template]:
+    """Alternatives that all have the same words. `query` is a word, a phrase, a pair or a pattern."""
+    if looks_like_pattern(query) and pattern is None:
+        query, pattern = None, query
+    if pattern is not None or looks_like_pair(query):
+        if near is not None:
+            raise SettingError("near goes with a word or a phrase, not with a pair or a pattern")
+        return _links(notation, (CONTENT, CONTENT) if query is None else notation.pair_ids(query), pattern)
+    phrase = _phrase(notation, query)
+    if near is None:
+        return [Template(phrase, range(len(phrase)), PARAGRAPH)]
+    require_integer("window", window, 1, LONGEST // 2)
+    other, templates = _phrase(notation, near), []
+    for between in ((WILDCARD,) * distance for distance in range(window)):
+        templates.append(Template(phrase + between + other, range(len(phrase)), PARAGRAPH))
+        before = len(other) + len(between)
+        templates.append(Template(other + between + phrase, range(before, before + len(phrase)), PARAGRAPH))
+    return templates
+
+
+def _phrase(notation: Notation, text: Any) -> tuple[int, ...]:
+    if (whole := notation.words.find(text)) is not None:
+        return (whole,)
+    words = notation.analyzer.words(text)
+    if not 1 <= len(words) <= LONGEST // 4:
+        raise SettingError(f"a concordance needs 1 to {LONGEST // 4} words; {text!r:.60} has {len(words)}")
+    return tuple(map(notation.word_id, words if len(words) > 1 else [text]))
+
+
+def _links(notation: Notation, pair: tuple[int, int], pattern: str | None) -> list[Template]:
+    if pattern is None:
+        shapes = [(flipped, *[WILDCARD] * length) for flipped in (0, 1) for length in range(MOST_BETWEEN + 1)]
+    else:
+        shapes = [notation.pattern_ids(pattern)]
+    lines = [
+        (pair[flipped], *(word for word in between if word != ABSENT), pair[1 - flipped])
+        for flipped, *between in shapes
+    ]
+    return [Template(slots, range(len(slots)), SENTENCE) for slots in lines]
