@@ -41,10 +41,21 @@ output = click.option("--format", "output", type=click.Choice(FORMATS), default=
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="For files without a byte order mark.")
 
 reading = together(
-    click.option("--lines", is_flag=True, help="Make each line of a text file a document."),
+    click.option("--lines", is_flag=True, help="Make each line of a text file, or sentence of CoNLL-U, a document."),
+    click.option("--input-format", "format", help="Such as csv or jsonl.gz; by default the end of each file's name."),
     encoding,
     click.option("--text-column", default="text", show_default=True, help="The column of a table that holds the text."),
     click.option("--id-column", help="The column that holds the ids; by default `id`, if there is one."),
+)
+analysis = together(
+    click.option("--language", default="en", show_default=True, help="The code of the text's language."),
+    click.option("--stem", is_flag=True, help="Reduce words to their Snowball stems."),
+    click.option("--fold-accents", is_flag=True, help="Read café as cafe."),
+    click.option("--segment/--no-segment", default=True, help="Cut Chinese and other scripts without spaces."),
+    click.option("--simplify/--no-simplify", default=True, help="Read traditional Chinese characters as simplified."),
+    click.option("--stop-words", metavar="FILE", help="One word a line, or `none`; by default the language's list."),
+    click.option("--terms", metavar="FILE", help="Expressions that count as one word, one a line."),
+    click.option("--key", default="form", show_default=True, help="For annotated input: such as lemma or lemma/pos."),
 )
 fitting = together(
     click.option("--dim", type=int, help="Dimensions; by default 300, and fewer for a small corpus."),

@@ -1,6 +1,7 @@
 """Commands that make or change a store."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,37 +12,37 @@ from vsmdb.cli.output import tell, warn
 from vsmdb.count.kinds import DEFAULT_SPACES, default_settings, settings_by_space
 from vsmdb.write.results import Change, Fitted
 
-_READING = ("lines", "encoding", "text_column", "id_column")
+_READING = ("lines", "format", "encoding", "text_column", "id_column")
 
 
 @click.command()
 @click.argument("store")
 @click.argument("inputs", nargs=-1, required=True)
 @click.option("--spaces", default=",".join(DEFAULT_SPACES), show_default=True, help="The spaces to build.")
-@click.option("--language", default="en", show_default=True, help="The code of the text's language.")
 @click.option("--fit/--no-fit", default=True, help="Fit dense vectors; sparse queries need none.")
 @options.settings
+@options.analysis
 @options.reading
 @options.resources
 def build(
     store: str,
     inputs: tuple[str, ...],
     spaces: str,
-    language: str,
     fit: bool,
     memory: str,
     threads: int | None,
     **rest: Any,
 ) -> None:
-    """Create STORE from files and folders, and fit it."""
+    """Create STORE from files, folders, patterns or standard input (-), and fit it."""
     reading = {name: rest.pop(name) for name in _READING}
+    analyzer = _analyzer(reading["encoding"], **{field.name: rest.pop(field.name) for field in fields(vsmdb.Analyzer)})
     kinds = {name.strip(): default_settings(name.strip()) for name in spaces.split(",")}
     kinds = {name: replace(kinds[name], **own) for name, own in settings_by_space(kinds, options.given(**rest)).items()}
     built = vsmdb.build(
         store,
         inputs,
         spaces=kinds,
-        analyzer=vsmdb.Analyzer(language),
+        analyzer=analyzer,
         memory=memory,
         threads=threads,
         fit=fit,
@@ -60,14 +61,12 @@ def build(
 @options.reading
 @options.wait
 def add(db: vsmdb.Database, inputs: tuple[str, ...], replace: bool, append: bool, **reading: Any) -> None:
-    """Add files and folders. A known id replaces its document."""
+    """Add files, folders, patterns or standard input (-). A known id replaces its document."""
     if replace and append:
         raise click.UsageError("give --replace or --append, not both")
     change = db.add_files(inputs, if_changed="replace" if replace else "append" if append else "error", **reading)
     _report_skipped(change)
-    tell(
-        f"{change.added:,} added, {change.replaced:,} replaced, {change.deleted:,} deleted, {change.unchanged:,} unchanged"
-    )
+    tell(", ".join(f"{getattr(change, name):,} {name}" for name in ("added", "replaced", "deleted", "unchanged")))
 
 
 @click.command()
@@ -128,6 +127,14 @@ def drop_space(db: vsmdb.Database, name: str) -> None:
 def configure(db: vsmdb.Database, space: str, **settings: Any) -> None:
     """Change a space's settings. New weights discard the fitted vectors."""
     db.configure(space, **options.given(**settings))
+
+
+def _analyzer(encoding: str, stop_words: str | None, terms: str | None, **settings: Any) -> vsmdb.Analyzer:
+    from vsmdb.text.word_lists import read_word_list
+
+    if stop_words is not None:
+        settings["stop_words"] = None if stop_words == "none" else read_word_list(Path(stop_words), encoding)
+    return vsmdb.Analyzer(terms=() if terms is None else read_word_list(Path(terms), encoding), **settings)
 
 
 def _report_skipped(change: Change) -> None:

@@ -28,6 +28,8 @@ class WordKeys(Keys):
         return self._vocabulary.words(ids)
 
     def spelling(self, key: Any) -> str | None:
+        if self._analyzer.untagged(key) != key:
+            return self._as_given_token(key)
         words = self._analyzer.words(key)
         return words[0] if len(words) == 1 else None
 
@@ -52,14 +54,22 @@ class WordKeys(Keys):
             raise SettingError(f"a word must be a string; got {key!r:.60}{hint}")
         # A word that a result returned comes first, as analysing it again could change it.
         found = self._vocabulary.find(key)
-        if found is None and (word := self.spelling(key)) is not None:
-            return self._vocabulary.find(word)
+        if found is None and (found := self._vocabulary.find(self._as_given_token(key))) is None:
+            return None if (word := self.spelling(key)) is None else self._vocabulary.find(word)
         return found
+
+    def _as_given_token(self, key: str) -> str:
+        """A key read as one token, as a tagger may have cut it: `E-mail`, or `Bank/NOUN` with its tag."""
+        word = self._analyzer.untagged(key)
+        return self._analyzer.token_keys([word], [key[len(word) + 1 :]])[0]
 
     def _near_spellings(self, word: str) -> str:
         from difflib import get_close_matches
 
         offered = np.flatnonzero(self.counts)
         frequent = offered[np.argsort(-self.counts[offered], kind="stable")[:_SUGGESTION_POOL]]
-        alike = [name for name in self.names(frequent) if abs(len(name) - len(word)) <= 2]
+        names, untagged = self.names(frequent), self._analyzer.untagged
+        if self._analyzer.key_tag and (tagged := [name for name in names if untagged(name) == untagged(word)]):
+            return ", ".join(map(repr, tagged[:5]))
+        alike = [name for name in names if abs(len(name) - len(word)) <= 2]
         return ", ".join(map(repr, get_close_matches(word[:100], alike, 3, 0.7)))

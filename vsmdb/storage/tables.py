@@ -32,6 +32,13 @@ DOCUMENTS = Table(
 TOKENS = Table(
     "tokens", {"doc": "INTEGER", "word_id": "INTEGER", "gap": "TINYINT", "start": "INTEGER", "length": "INTEGER"}
 )
+# A row for each token of an annotated document, in order. `position` counts its tokens from 0, and `head` is the
+# distance in tokens to the syntactic head, or 0 without one. A missing label is empty.
+ANNOTATIONS = Table(
+    "annotations",
+    dict.fromkeys(["doc", "position", "head"], "INTEGER")
+    | dict.fromkeys(["lemma", "pos", "tag", "sense", "relation"], "VARCHAR"),
+)
 DELETED = Table("deleted", {"doc": "INTEGER"})
 VOCABULARY = Table(
     "vocabulary",

@@ -4,31 +4,39 @@ import bz2
 import gzip
 import io
 import lzma
+import sys
 import zlib
-from collections.abc import Callable, Iterator
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import repeat, takewhile
+from pathlib import Path, PurePath
 from typing import Any
 
 import pyarrow as pa
 import webencodings
 
 from vsmdb.errors import InputError, SettingError
+from vsmdb.runtime.threads import stream
 
 MOST_DOCUMENT_BYTES = 10**9
+STANDARD_INPUT = Path("-")
 
 _BLOCK_BYTES = 1 << 20
-_DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
+_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": lambda path: pa.input_stream(str(path), "zstd", _BLOCK_BYTES),
+    ".zst": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
 
 
-def format_suffix(path: Path) -> str:
+def compression_suffix(name: str) -> str:
+    return suffix if (suffix := PurePath(name).suffix.lower()) in _DECOMPRESSORS else ""
+
+
+def format_suffix(name: str) -> str:
     """The suffix that tells a file's format, whether or not it is compressed."""
-    return (Path(path.stem) if path.suffix.lower() in _DECOMPRESSORS else path).suffix.lower()
+    return PurePath(name.lower().removesuffix(compression_suffix(name))).suffix
 
 
 def require_encoding(label: str) -> None:
@@ -36,61 +44,94 @@ def require_encoding(label: str) -> None:
         raise SettingError(f"unknown encoding {label!r}; use a name such as utf-8, windows-1252, latin1 or gb18030")
 
 
-def byte_blocks(path: Path) -> Iterator[bytes]:
+def first_bytes(path: Path) -> bytes:
+    with _opened(path, compression_suffix(path.name)) as file:
+        return file.read(1 << 13)
+
+
+def byte_blocks(path: Path, compression: str) -> Iterator[bytes]:
+    with _opened(path, compression) as file:
+        if compression and path.is_file() and path.stat().st_size > _BLOCK_BYTES:
+            # Another thread decompresses the next block meanwhile.
+            with closing(stream(file.read, repeat(4 * _BLOCK_BYTES), 1)) as blocks:
+                yield from takewhile(bool, blocks)
+        else:
+            yield from iter(lambda: file.read(_BLOCK_BYTES), b"")
+
+
+def text_blocks(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    line = 1
     try:
-        with _DECOMPRESSORS.get(path.suffix.lower(), partial(Path.open, mode="rb"))(path) as file:
-            while block := file.read(_BLOCK_BYTES):
-                yield block
+        for decoded in webencodings.iter_decode(blocks, encoding, errors="strict")[0]:
+            block = newlines.decode(decoded)
+            if "\0" in block:
+                line += block.count("\n", 0, block.index("\0"))
+                raise _undecodable(name, line, encoding)
+            line += block.count("\n")
+            yield block
+    except UnicodeDecodeError as error:
+        before = newlines.decode(error.object[: error.start].decode(error.encoding, "replace"), final=True)
+        raise _undecodable(name, line + before.count("\n"), encoding) from None
+    yield newlines.decode("", final=True)
+
+
+def lines(path: Path, encoding: str) -> Iterator[str]:
+    """Each line of a file, without its ending."""
+    return split_lines(text_blocks(byte_blocks(path, compression_suffix(path.name)), str(path), encoding), str(path))
+
+
+def split_lines(blocks: Iterable[str], name: str) -> Iterator[str]:
+    joined = map("".join, line_parts(blocks, name))
+    line = next(joined)
+    for following in joined:
+        yield line
+        line = following
+    if line:  # after the last line feed there is no further line
+        yield line
+
+
+def line_parts(blocks: Iterable[str], name: str) -> Iterator[Iterable[str]]:
+    """Each line as the parts that blocks cut it into. Those of one line must be used up before the next."""
+    blocks, waiting = iter(blocks), [""]
+
+    def parts(first: str) -> Iterator[str]:
+        nonlocal waiting
+        yield first
+        for block in within_limit(blocks, name):
+            part, *waiting = block.split("\n")
+            yield part
+            if waiting:
+                return
+
+    while waiting:
+        *finished, unfinished = waiting
+        yield from ((line,) for line in finished)
+        waiting = []
+        yield parts(unfinished)
+
+
+def within_limit(blocks: Iterable[str], name: str) -> Iterator[str]:
+    """The blocks of one document."""
+    characters = 0
+    for block in blocks:
+        yield block
+        if (characters := characters + len(block)) > MOST_DOCUMENT_BYTES:
+            raise InputError(f"{name} has a document of over {MOST_DOCUMENT_BYTES:,} bytes; split it, or try --lines")
+
+
+@contextmanager
+def _opened(path: Path, compression: str) -> Iterator[Any]:
+    try:
+        with ExitStack() as stack:
+            file = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
+            yield stack.enter_context(_DECOMPRESSORS[compression](file)) if compression else file
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def text_blocks(path: Path, encoding: str) -> Iterator[str]:
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    line = 1
-    try:
-        for decoded in webencodings.iter_decode(byte_blocks(path), encoding, errors="strict")[0]:
-            block = newlines.decode(decoded)
-            if "\0" in block:
-                line += block.count("\n", 0, block.index("\0"))
-                raise _undecodable(path, line, encoding)
-            line += block.count("\n")
-            yield block
-    except UnicodeDecodeError as error:
-        raise _undecodable(path, line + error.object.count(b"\n", 0, error.start), encoding) from None
-    yield newlines.decode("", final=True)
-
-
-def whole_text(path: Path, encoding: str) -> str:
-    blocks, size = [], 0
-    for block in text_blocks(path, encoding):
-        blocks.append(block)
-        size += len(block)
-        _require_within_limit(path, size)
-    return "".join(blocks)
-
-
-def lines(path: Path, encoding: str) -> Iterator[str]:
-    """Each line, without its ending."""
-    unfinished: list[str] = []
-    for block in text_blocks(path, encoding):
-        *finished, rest = block.split("\n")
-        if finished:
-            finished[0], unfinished = "".join([*unfinished, finished[0]]), []
-            yield from finished
-        unfinished.append(rest)
-        _require_within_limit(path, sum(map(len, unfinished)))
-    if last := "".join(unfinished):
-        yield last
-
-
-def _require_within_limit(path: Path, characters: int) -> None:
-    if characters > MOST_DOCUMENT_BYTES:
-        raise InputError(f"{path} has a document of over {MOST_DOCUMENT_BYTES:,} bytes; split it, or try --lines")
-
-
-def _undecodable(path: Path, line: int, encoding: str) -> InputError:
+def _undecodable(name: str, line: int, encoding: str) -> InputError:
     return InputError(
-        f"{path}, line {line}: this is not {encoding} text; "
+        f"{name}, line {line}: this is not {encoding} text; "
         "name the file's encoding with --encoding (encoding=), such as windows-1252"
     )

@@ -1,6 +1,7 @@
 """Metadata fields: their names and SQL types, which widen as documents arrive."""
 
 import json
+import re
 import sys
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
@@ -11,6 +12,31 @@ from vsmdb.errors import InputError
 
 _MOST_FIELDS = 2000
 _WIDER = {frozenset({"BIGINT", "DOUBLE"}): "DOUBLE", frozenset({"DATE", "TIMESTAMP"}): "TIMESTAMP"}
+_NOT_AVAILABLE = frozenset({"NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "None", "-"})
+# A leading zero or plus, as in a postcode or a telephone number, keeps a cell text.
+_CELL_TYPES = re.compile(
+    r"(?P<BIGINT>0|-?[1-9]\d{0,17})|(?P<DOUBLE>-?(?:0|[1-9]\d{0,14})(?:\.\d+(?:e[-+]?\d\d?)?|e[-+]\d\d?))"
+    r"|(?P<BOOLEAN>true|false)|(?P<DATE>\d{4}-\d\d-\d\d)"
+    r"|(?P<TIMESTAMP>\d{4}-\d\d-\d\d(?-i:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)?)?))",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+class Cell(str):
+    """A value from a file without types. It is stored as typed, and its column gets the type that fits all cells."""
+
+    @property
+    def sql_type(self) -> str | None:
+        """None for a mark such as NA, which is NULL among numbers and itself among text."""
+        if self in _NOT_AVAILABLE:
+            return None
+        sql_type = match.lastgroup if (match := _CELL_TYPES.fullmatch(self)) else None
+        if sql_type in ("DATE", "TIMESTAMP"):
+            try:
+                datetime.fromisoformat(self)
+            except ValueError:
+                return "VARCHAR"
+        return sql_type or "VARCHAR"
 
 
 def is_missing(value: object) -> bool:
@@ -22,10 +48,14 @@ def is_missing(value: object) -> bool:
 
 class Fields:
     def __init__(self, types: Mapping[str, str]) -> None:
-        self.types = dict(types)
+        self._types: dict[str, str | None] = dict(types)
         # SQL ignores letter case, so the first spelling of a name stands for all.
         self._spellings = {name.lower(): name for name in types}
         self._encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain_or_text)
+
+    @property
+    def types(self) -> dict[str, str]:
+        return {name: sql_type or "VARCHAR" for name, sql_type in self._types.items()}
 
     def encode(self, metadata: Mapping[Any, Any]) -> str:
         """A document's metadata as a JSON object. New fields, and wider types, are noted in `types`."""
@@ -36,9 +66,9 @@ class Fields:
             name, sql_type = self._name(given), _type_of(value)
             if name in values:
                 raise InputError(f"two columns are named {name!r}, apart from letter case; rename one")
-            known = self.types.setdefault(name, sql_type)
-            if known != sql_type:
-                self.types[name] = _WIDER.get(frozenset({known, sql_type}), "VARCHAR")
+            known = self._types[name] = self._types.get(name) or sql_type
+            if known and sql_type and known != sql_type:
+                self._types[name] = _WIDER.get(frozenset({known, sql_type}), "VARCHAR")
             values[name] = value
         return self._encoder.encode(dict(sorted(values.items())))
 
@@ -54,6 +84,9 @@ class Fields:
 def _plain(value: Any) -> Any:
     if type(value) in (str, int, float):
         return value
+    if isinstance(value, Cell):
+        has_zone = ":" in value and value.sql_type == "TIMESTAMP" and datetime.fromisoformat(value).tzinfo is not None
+        return _plain(datetime.fromisoformat(value)) if has_zone else value
     if isinstance(value, datetime) and value.tzinfo is not None:
         return value.astimezone(UTC).replace(tzinfo=None)
     if isinstance(value, Decimal):
@@ -68,8 +101,10 @@ def _plain_or_text(value: Any) -> Any:
     return str(value) if plain is value else plain
 
 
-def _type_of(value: object) -> str:
+def _type_of(value: object) -> str | None:
     match value:
+        case Cell():
+            return value.sql_type
         case str():
             return "VARCHAR"
         case bool():

@@ -1,54 +1,60 @@
 """The documents in one file, by its format."""
 
-import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from vsmdb.errors import InputError
 from vsmdb.text import decoding
-from vsmdb.text.documents import Columns, Document, place
+from vsmdb.text.conllu import read_conllu
+from vsmdb.text.delimited import read_delimited
+from vsmdb.text.documents import TABLE_BATCH_ROWS, Document, rows_of
+from vsmdb.text.json_files import read_json, read_json_lines
+from vsmdb.text.source import ReadOptions, Source
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    lines: bool = False
-    encoding: str = "utf-8"
-    columns: Columns = field(default_factory=Columns)
-
-    def __post_init__(self) -> None:
-        decoding.require_encoding(self.encoding)
+def read_documents(
+    path: Path, name: str, options: ReadOptions, scratch_file: Callable[[], IO[bytes]]
+) -> Iterator[Document]:
+    """A document that brings no id has None. A file of no known format is plain text."""
+    source = Source(path, name, options, scratch_file)
+    return _READERS.get(source.format, _read_text)(source)
 
 
-def read_documents(path: Path, source: str, options: ReadOptions) -> Iterator[Document]:
-    """A document that brings no id has None."""
-    return _READERS.get(decoding.format_suffix(path), _plain_text)(path, source, options)
+def _read_text(source: Source) -> Iterator[Document]:
+    if source.options.lines:
+        yield from (Document(None, line, {}, source.name, number) for number, line in source.filled_lines())
+    else:
+        yield Document(None, source.joined(decoding.within_limit(source.text_blocks(), source.name)), {}, source.name)
 
 
-def _plain_text(path: Path, source: str, options: ReadOptions) -> Iterator[Document]:
-    if not options.lines:
-        yield Document(None, decoding.whole_text(path, options.encoding), {}, source)
-        return
-    for number, line in enumerate(decoding.lines(path, options.encoding), 1):
-        if line and not line.isspace():
-            yield Document(None, line, {}, source, number)
+def _read_parquet(source: Source) -> Iterator[Document]:
+    try:
+        # The footer is read first, which a stream does not allow.
+        is_plain = source.path.is_file() and not source.compression
+        with (
+            pa.memory_map(str(source.path))
+            if is_plain
+            else pa.BufferReader(source.mapped(source.byte_blocks())) as file
+        ):
+            batches = pq.ParquetFile(file, pre_buffer=False).iter_batches(TABLE_BATCH_ROWS, use_threads=False)
+            for number, row in enumerate(rows_of(batches), 1):
+                yield source.options.columns.document(row, source.name, number)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"cannot read {source.name} as Parquet: {error}") from None
 
 
-def _json_lines(path: Path, source: str, options: ReadOptions) -> Iterator[Document]:
-    for number, line in enumerate(decoding.lines(path, options.encoding), 1):
-        if not line or line.isspace():
-            continue
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            reason = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-            raise InputError(f"{place(source, number)}: not valid JSON: {reason}") from None
-        if not isinstance(row, dict):
-            raise InputError(f'{place(source, number)}: expected an object such as {{"text": "..."}}; got {line:.60}')
-        yield options.columns.document(row, source, number)
-
-
-_READERS: dict[str, Callable[[Path, str, ReadOptions], Iterator[Document]]] = {
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
+_READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
+    "jsonl": read_json_lines,
+    "ndjson": read_json_lines,
+    "json": read_json,
+    "csv": read_delimited,
+    "tsv": read_delimited,
+    "parquet": _read_parquet,
+    "conllu": read_conllu,
 }

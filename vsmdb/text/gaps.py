@@ -34,7 +34,7 @@ def character_classes() -> np.ndarray:
 
 
 @inlined
-def _class_and_size(text: np.ndarray, at: int, classes: np.ndarray) -> tuple[int, int]:
+def _class_and_size(text: np.ndarray, at: int, classes: np.ndarray) -> tuple[np.uint8, int]:
     lead = np.int64(text[at])
     if lead < 0x80:
         return classes[lead], 1
@@ -51,6 +51,8 @@ def gap_between(
 ) -> int:
     """Classify the UTF-8 bytes `text[start:stop]`, which follow the token at `previous` in the document at `base`."""
     kind, size = _class_and_size(text, previous, classes)
+    while previous + size < start and text[previous + size] == 0xCC:  # an accent that is written apart
+        size += 2
     if previous + size == start:  # an initial, or the end of "e.g."
         abbreviated |= kind == _CAPITAL or (previous > base and text[previous - 1] == ord("."))
     gap, stopped, on_blank_line, at = SPACE, False, False, start

@@ -50,8 +50,8 @@ STOP_WORDS = {
         je j me m moi tu te t toi il elle on lui se s soi nous vous ils elles eux y en ceci cela ça celui celle ceux
         mon ma mes ton ta tes son sa ses notre nos votre vos leur leurs
         qui que qu quoi dont où quel quelle quels quelles lequel laquelle quand comment pourquoi
-        à après avant avec chez contre dans depuis dès entre jusqu jusque par parmi pendant pour sans selon sous sur vers
-        et ou mais donc ni car si comme lorsqu lorsque puisqu puisque parce quoiqu quoique
+        à après avant avec chez contre dans depuis dès entre jusqu jusque par parmi pendant pour sans selon sous sur
+        vers et ou mais donc ni car si comme lorsqu lorsque puisqu puisque parce quoiqu quoique
         être suis es est sommes êtes sont était étaient fut sera seront serait soit
         avoir ai as a avons avez ont avait avaient eu aura aurait ne n pas plus aussi très même ici là
     """,
@@ -59,8 +59,8 @@ STOP_WORDS = {
         il lo la i gli le l un uno una questo questa questi queste quest quello quella quelli quelle quel quell ogni
         io mi me tu ti te lui lei egli esso essa si sé noi ci c voi vi loro essi esse ne li
         mio mia tuo tua suo sua suoi sue nostro nostra vostro vostra che chi cui quale quali dove quando come perché
-        di d a ad da in con su per tra fra senza verso del dello della dei degli delle dell al allo alla ai agli alle all
-        dal dallo dalla dai dagli dalle dall nel nello nella nei negli nelle nell sul sullo sulla sui sugli sulle sull
+        di d a ad da in con su per tra fra senza verso del dello della dei degli delle dell al allo alla ai agli alle
+        all dal dallo dalla dai dagli dalle dall nel nello nella nei negli nelle nell sul sullo sulla sui sugli sulle sull
         e ed o ma però se né mentre essere sono sei è siamo siete era erano fu furono sia sarà
         avere ho hai ha abbiamo avete hanno aveva avevano non più anche molto già qui
     """,
@@ -78,12 +78,13 @@ STOP_WORDS = {
         meu minha teu tua seu sua seus suas nosso nossa que quem qual quais cujo onde quando como
         ao aos à às de do da dos das em no na nas num numa por pelo pela pelos pelas para com sem sob sobre entre
         até após desde contra e ou mas nem porque pois embora
-        ser sou é somos são era eram foi foram sido estar está estão estava ter tem têm tinha há não mais muito também já
+        ser sou é somos são era eram foi foram sido estar está estão estava ter tem têm tinha há não mais muito também
+        já
     """,
     "ru": """
         я меня мне мной ты тебя тебе он его ему им нём она её ее ей ней оно мы нас нам вы вас вам они их ими них него
-        себя себе свой своя своё свои своей своих мой наш ваш этот эта это эти этого этой этом этих тот та то те того том
-        весь вся всё все всех кто что который которая которое которые которых где когда как почему
+        себя себе свой своя своё свои своей своих мой наш ваш этот эта это эти этого этой этом этих тот та то те того
+        том весь вся всё все всех кто что который которая которое которые которых где когда как почему
         без в во для до за из к ко между на над о об от перед по под после при про с со у через
         и а но или либо если чтобы потому хотя чем быть был была было были будет будут есть
         не ни бы ли же уже ещё еще только также тоже очень так там здесь

@@ -4,6 +4,7 @@ Text repeats itself: 100 MB hold fewer than a million distinct chunks between wh
 the chunks, the analyzer sees each distinct one once, and a second kernel expands the numbers to tokens.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,12 +13,16 @@ import pyarrow as pa
 
 from vsmdb.runtime.arrow import utf8_of
 from vsmdb.runtime.jit import kernel, prefetch
-from vsmdb.runtime.threads import slices
 from vsmdb.text.analyzer import Analyzer
 from vsmdb.text.gaps import DOCUMENT, SPACE, character_classes, gap_between
 from vsmdb.text.interner import Interner
 
-_WINDOW_BYTES = 1 << 20
+MOST_TOKEN_BYTES = 10**6
+
+_WINDOW_BYTES = 1 << 20  # more than a token may have
+_NEAR_BYTES = 1 << 14
+_SHORT_CHUNK = 16
+_TOKEN_COST = 8  # the second stage's bytes for each byte of a long chunk
 _LOOKAHEAD = 16
 _WORD, _OFFSET, _LENGTH = range(3)
 
@@ -37,15 +42,34 @@ class Chunks(NamedTuple):
 
     texts: pa.Array
     opens_batch: bool
+    closes_batch: bool
     starts: np.ndarray
     numbers: np.ndarray
     first_new: int
     new: list[str]
 
 
-def windows(texts: pa.Array) -> Iterator[tuple[pa.Array, slice]]:
-    """Stretches of a batch's bytes, small enough to work on whatever the length of a document."""
-    return ((texts, window) for window in slices(int(utf8_of(texts)[1][-1]), _WINDOW_BYTES))
+def windows(texts: pa.Array, analyzer: Analyzer) -> Iterator[slice]:
+    """Stretches of a batch's bytes that part no token, small enough to work on whatever the length of a document."""
+    text, bounds = utf8_of(texts)
+    start = 0
+    while start < bounds[-1]:
+        stop = _window_stop(text, bounds, start, analyzer)
+        yield slice(start, stop)
+        start = stop
+
+
+def _window_stop(text: np.ndarray, bounds: np.ndarray, start: int, analyzer: Analyzer) -> int:
+    limit = start + _WINDOW_BYTES
+    if (last_bound := int(bounds[bounds.searchsorted(limit, side="right") - 1])) > start:
+        return last_bound
+    near = max(limit - _NEAR_BYTES, start)
+    if len(blanks := np.flatnonzero(text[near:limit] <= 32)):
+        return near + int(blanks[-1]) + 1
+    # Without white space, stop before the last token, which may go on. The limit may also cut a character.
+    window = str(text[start:limit].data, "utf-8", "ignore")
+    last = deque(analyzer.pattern.finditer(window, concurrent=False), 1)
+    return start + len(window[: (last[0].start() or last[0].end()) if last else None].encode())
 
 
 class ChunkFinder:
@@ -53,16 +77,19 @@ class ChunkFinder:
 
     def __init__(self, memory: int) -> None:
         self._memory = memory
-        self._seen = Interner()
+        self._seen, self._long_bytes = Interner(), 0
 
     def find(self, texts: pa.Array, window: slice) -> Chunks:
-        if self._seen.nbytes > self._memory:
-            self._seen = Interner()
+        if self._seen.nbytes + _TOKEN_COST * self._long_bytes > self._memory:
+            self._seen, self._long_bytes = Interner(), 0
         text, bounds = utf8_of(texts)
         starts, stops = _chunk_edges(text, bounds, window.start, window.stop)
         first_new = len(self._seen)
         numbers = self._seen.number(text, starts, stops)
-        return Chunks(texts, window.start == 0, starts, numbers, first_new, self._seen.strings(first_new).to_pylist())
+        new = self._seen.strings(first_new)
+        # In a script without spaces, a chunk is a whole paragraph with all its tokens.
+        self._long_bytes += int(np.maximum(np.diff(utf8_of(new)[1]) - _SHORT_CHUNK, 0).sum())
+        return Chunks(texts, window.start == 0, window.stop == bounds[-1], starts, numbers, first_new, new.to_pylist())
 
 
 class Tokenizer:
@@ -72,10 +99,11 @@ class Tokenizer:
         self._analyzer = analyzer
         self.words = Interner()
         # Numbered first, so that a comparison tells whether a word is one.
-        self._number_words(analyzer.abbreviations)
+        self.number_words(analyzer.abbreviations)
         self._abbreviations = len(self.words)
         self._first_token = np.zeros(1, np.int32)  # of each chunk, in `_chunk_tokens`
         self._chunk_tokens = np.empty((0, 3), np.int32)
+        self._spellings, self._spelling_words = Interner(), np.empty(0, np.int32)
         self._previous = np.zeros(4, np.int64)
 
     def expand(self, chunks: Chunks) -> Tokens:
@@ -90,26 +118,35 @@ class Tokenizer:
         _expand(text, bounds, chunks.starts, chunks.numbers, *lexicon, self._previous, *tokens)
         return tokens
 
-    def _number_words(self, words: list[str]) -> np.ndarray:
+    def number_words(self, words: list[str]) -> np.ndarray:
         return self.words.number(*_encoded(words))
 
+    def _words_of(self, text: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        """The word numbers of tokens. Each spelling is folded once, however many chunks hold it."""
+        known = len(self._spellings)
+        spellings = self._spellings.number(text, starts, stops)
+        new = self.number_words(self._analyzer.fold(self._spellings.strings(known).to_pylist()))
+        self._spelling_words = _placed(self._spelling_words, known, new)
+        return self._spelling_words[spellings]
+
     def _learn(self, first: int, chunks: list[str]) -> None:
+        if first == 0:  # the first stage has run out of memory, or only begun
+            self._spellings = Interner()
         joined = "\n".join([*chunks, ""])
-        pieces = self._analyzer.split(joined)
-        _, starts, stops = _encoded(pieces)
-        ends = np.cumsum(stops - starts)
-        starts, stops = ends[:-1:2], ends[1::2]
-        chunk_bounds = np.concatenate([[0], np.flatnonzero(np.frombuffer(joined.encode(), np.uint8) == ord("\n")) + 1])
+        text = np.frombuffer(joined.encode(), np.uint8)
+        edges = np.flatnonzero(text & 0xC0 != 0x80)[self._analyzer.edges(joined)]  # from characters to bytes
+        starts, stops = edges[::2].copy(), edges[1::2].copy()
+        chunk_bounds = np.concatenate([[0], np.flatnonzero(text == ord("\n")) + 1])
         first_token = np.searchsorted(starts, chunk_bounds)
         offsets = starts - np.repeat(chunk_bounds[:-1], np.diff(first_token))
-        words = self._number_words(self._analyzer.fold(pieces[1::2]))
+        words = self._words_of(text, starts, stops)
         used = int(self._first_token[first])
         self._first_token = _placed(self._first_token, first, used + first_token)
         self._chunk_tokens = _placed(self._chunk_tokens, used, np.column_stack([words, offsets, stops - starts]))
 
 
 def _encoded(strings: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """UTF-8 bytes, with each string's start and stop. No chunk holds a NUL, so that can separate them."""
+    """UTF-8 bytes, with each string's start and stop. No word holds a NUL, so that can separate them."""
     data = np.frombuffer("\0".join([*strings, ""]).encode(), np.uint8)
     stops = np.flatnonzero(data == 0)
     return data, np.concatenate([[0], stops + 1])[:-1], stops
@@ -126,10 +163,8 @@ def _placed(array: np.ndarray, at: int, values: np.ndarray) -> np.ndarray:
 
 @kernel
 def _chunk_edges(text: np.ndarray, bounds: np.ndarray, first: int, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """The starts and stops of the chunks that begin from `first` up to `limit`."""
+    """The starts and stops of the chunks from `first` up to `limit`."""
     doc, at = np.searchsorted(bounds, first, side="right") - 1, first
-    while bounds[doc] < at < min(bounds[doc + 1], limit) and text[at - 1] > 32:
-        at += 1  # the rest of a chunk that began in an earlier window
     edges, found = np.empty(limit - first + len(bounds) + 2, np.int32), np.uint64(0)
     while at < limit:
         stop, inside = min(bounds[doc + 1], limit), False
@@ -141,8 +176,6 @@ def _chunk_edges(text: np.ndarray, bounds: np.ndarray, first: int, limit: int) -
             inside = solid
         at = stop
         if inside:
-            while at < bounds[doc + 1] and text[at] > 32:
-                at += 1
             edges[found] = at
             found += np.uint64(1)
         doc += 1

@@ -14,9 +14,11 @@ from vsmdb.storage import disk
 from vsmdb.storage.sql import statement
 from vsmdb.storage.tables import DOCUMENTS
 from vsmdb.storage.version import Version
+from vsmdb.text.decoding import STANDARD_INPUT
 from vsmdb.text.documents import Document
-from vsmdb.text.files import InputFiles, source_name
-from vsmdb.text.formats import ReadOptions, read_documents
+from vsmdb.text.files import InputFiles, is_stream, source_name
+from vsmdb.text.formats import read_documents
+from vsmdb.text.source import ReadOptions
 from vsmdb.write.draft import Draft
 from vsmdb.write.results import Change
 from vsmdb.write.update import update
@@ -37,7 +39,8 @@ class _FileDocuments:
         self.doomed: list[np.ndarray] = []
         self.unchanged = 0
         self._version, self._options, self._if_changed = version, options, if_changed
-        self._sources = {source_name(path, version.folder.root): path for path in paths}
+        self._streams = [path for path in paths if is_stream(path)]
+        self._sources = {source_name(path, version.folder.root): path for path in paths if path not in self._streams}
 
     def __iter__(self) -> Iterator[Document]:
         engine, stored = self._version.engine, self._version.relations.live(DOCUMENTS)
@@ -47,6 +50,8 @@ class _FileDocuments:
             statement("store/editions", stored=stored), wanted=wanted
         ):
             known.setdefault(source, {})[edition] = (documents, last_line)
+        for path in self._streams:  # the name of a pipe says nothing of its content, so ids are fresh
+            yield from self._read(path, "standard input" if path == STANDARD_INPUT else str(path))
         replaced = []
         for source, path in self._sources.items():
             edition, earlier = _edition(path), known.get(source, {})
@@ -70,8 +75,11 @@ class _FileDocuments:
                 to_numpy(engine.table(query, replaced=table_of({"source": from_strings(replaced)}))["doc"])
             )
 
+    def _read(self, path: Path, source: str) -> Iterator[Document]:
+        return read_documents(path, source, self._options, self._version.scratch(0).file)
+
     def _named(self, path: Path, source: str, stem: str, edition: str, lines_read: int) -> Iterator[Document]:
-        for document in read_documents(path, source, self._options):
+        for document in self._read(path, source):
             if document.id is not None:
                 yield document
             elif document.line > lines_read:

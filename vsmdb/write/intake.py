@@ -14,23 +14,34 @@ from vsmdb.storage import disk
 from vsmdb.storage.sql import statement
 from vsmdb.storage.tables import DOCUMENTS
 from vsmdb.storage.version import Version
+from vsmdb.text.analyzer import Analyzer
 from vsmdb.text.decoding import MOST_DOCUMENT_BYTES
 from vsmdb.text.documents import Document, place
 from vsmdb.text.fields import Fields
+from vsmdb.text.tagged import TaggedText
 
 _BATCH_BYTES = 1 << 22
 _BATCH_DOCUMENTS = 1 << 14
+_GIVEN_TOKEN_BYTES = 32
 _FRESH_ID = re.compile(r"#([0-9]{1,15})")
+
+
+class Batch(NamedTuple):
+    """Rows for the documents table. Either all of them or none came with their tokens."""
+
+    rows: pa.Table
+    tagged: list[TaggedText]
 
 
 class _Row(NamedTuple):
     digest: int
     line: int
     id: bytes
-    text: bytes
+    text: bytes | bytearray | memoryview
     metadata: bytes
     source: bytes
     edition: bytes
+    tagged: TaggedText | None
 
 
 class Intake:
@@ -41,38 +52,45 @@ class Intake:
         self.replaced = [np.empty(0, np.int32)]
         self.unchanged = 0
         self._version = version
+        self._key = Analyzer(**version.manifest.analyzer).key
         # In DuckDB, which can spill, as there may be more ids than memory.
         self._seen = f"memory.internal.t{disk.unique_name()}"
         version.engine.rows(f"CREATE TABLE {self._seen} (id VARCHAR, source VARCHAR, line BIGINT)")
         version.engine.run_when_collected(self, f"DROP TABLE {self._seen}")
 
-    def batches(self, documents: Iterable[Document]) -> Iterator[pa.Table]:
-        """Rows for the documents table, without those that the store already has unchanged."""
+    def batches(self, documents: Iterable[Document]) -> Iterator[Batch]:
+        """The documents, without those that the store already has unchanged."""
         for rows in self._bounded(documents):
-            numbers = {
-                name: np.array(values, np.int64)
-                for name, values in zip(_Row._fields[:2], zip(*rows, strict=True), strict=False)
-            }
-            texts = {name: from_utf8([getattr(row, name) for row in rows]) for name in _Row._fields[2:]}
+            numbers = {name: np.array([getattr(row, name) for row in rows], np.int64) for name in ("digest", "line")}
+            texts = {name: _strings([getattr(row, name) for row in rows]) for name in _Row._fields[2:-1]}
+            batch = table_of(numbers | texts)
+            changed = self._changed(batch)
+            tagged = [given for row in changed if (given := rows[row].tagged) is not None]
             rows.clear()
-            batch = self._without_unchanged(table_of(numbers | texts))
-            docs = np.arange(self.next_doc, self.next_doc + len(batch), dtype=np.int32)
-            self.next_doc += len(batch)
-            if len(batch):
-                yield batch.add_column(0, "doc", from_numpy(docs))
+            docs = np.arange(self.next_doc, self.next_doc + len(changed), dtype=np.int32)
+            self.next_doc += len(changed)
+            if len(changed):
+                batch = batch if len(changed) == len(batch) else batch.take(from_numpy(changed))
+                yield Batch(batch.add_column(0, "doc", from_numpy(docs)), tagged)
         self._refuse_duplicates()
 
     def _bounded(self, documents: Iterable[Document]) -> Iterator[list[_Row]]:
-        rows, size = [], 0
+        rows: list[_Row] = []
+        size = 0
         for document in documents:
             try:
-                rows.append(self._row(document))
+                row = self._row(document)
             except (InputError, UnicodeEncodeError) as error:
                 reason = (
                     error if isinstance(error, InputError) else "it holds half of a surrogate pair, which is not text"
                 )
                 raise InputError(f"{place(document.source, document.line)}: {reason}") from None
-            size += len(rows[-1].text) + len(rows[-1].metadata)
+            # A long text goes alone, and so is not copied.
+            if rows and (len(row.text) >= _BATCH_BYTES or (row.tagged is None) != (rows[0].tagged is None)):
+                yield rows
+                rows, size = [], 0
+            rows.append(row)
+            size += len(row.text) + len(row.metadata) + _GIVEN_TOKEN_BYTES * len(row.tagged or ())
             if size >= _BATCH_BYTES or len(rows) >= _BATCH_DOCUMENTS:
                 yield rows
                 rows, size = [], 0
@@ -80,14 +98,27 @@ class Intake:
             yield rows
 
     def _row(self, document: Document) -> _Row:
-        text = document.text.encode()
-        if len(text) > MOST_DOCUMENT_BYTES:
+        text = document.text
+        tagged = text if isinstance(text, TaggedText) else None
+        utf8 = text.encode() if isinstance(text, str) else text if isinstance(text, memoryview) else text.utf8
+        if len(utf8) > MOST_DOCUMENT_BYTES:
             raise InputError(f"a document has at most {MOST_DOCUMENT_BYTES:,} bytes; split this one")
+        if self._key != "form" and len(utf8):
+            self._require_annotations(tagged)
         metadata = self.fields.encode(document.metadata).encode() if document.metadata else b"{}"
         edition = (document.edition or "").encode()
-        digest = xxhash.xxh3_64_intdigest(text, xxhash.xxh3_64_intdigest(metadata + edition)) >> 1
-        source = (document.source or "").encode()
-        return _Row(digest, document.line, self._id(document.id).encode(), text, metadata, source, edition)
+        seed = xxhash.xxh3_64_intdigest(metadata + edition + (tagged.digest() if tagged else b""))
+        digest, source = xxhash.xxh3_64_intdigest(utf8, seed) >> 1, (document.source or "").encode()
+        return _Row(digest, document.line, self._id(document.id).encode(), utf8, metadata, source, edition, tagged)
+
+    def _require_annotations(self, tagged: TaggedText | None) -> None:
+        for name in self._key.split("/"):
+            # Few words get a sense, so a document may have none.
+            if name != "form" and (tagged is None or (name != "sense" and not any(tagged.strings[name]))):
+                raise InputError(
+                    f"this store's words are key={self._key!r}, and the document has no {name}; "
+                    "give it as CoNLL-U or as annotated tokens"
+                )
 
     def _id(self, given: str | None) -> str:
         given = given or f"#{self.next_fresh_id}"
@@ -96,20 +127,27 @@ class Intake:
             self.next_fresh_id = max(self.next_fresh_id, int(fresh[1]) + 1)
         return given
 
-    def _without_unchanged(self, batch: pa.Table) -> pa.Table:
+    def _changed(self, batch: pa.Table) -> np.ndarray:
+        """The positions of the documents that are new, or differ from the stored ones."""
         engine = self._version.engine
         engine.rows(f"INSERT INTO {self._seen} FROM batch", batch=batch.select(["id", "source", "line"]))
         if not self._version.manifest.documents:
-            return batch
+            return np.arange(len(batch))
         incoming = batch.select(["id", "digest"]).add_column(0, "position", from_numpy(np.arange(len(batch))))
         query = statement("store/known_documents", stored=self._version.relations.live(DOCUMENTS))
         positions, docs, same = map(to_numpy, engine.table(query, incoming=incoming).columns)
         self.replaced.append(docs[same == 0])
         self.unchanged += int(same.sum())
-        changed = np.setdiff1d(np.arange(len(batch)), positions[same == 1])
-        return batch if len(changed) == len(batch) else batch.take(from_numpy(changed))
+        return np.setdiff1d(np.arange(len(batch)), positions[same == 1])
 
     def _refuse_duplicates(self) -> None:
         if twice := self._version.engine.rows(statement("store/duplicate_ids", seen=self._seen)):
             places = " and ".join(place(source or None, line) for _, source, line in twice)
             raise InputError(f"the id {twice[0][0]!r} is given twice, at {places}; ids must differ within one add")
+
+
+def _strings(values: list[bytes]) -> pa.Array:
+    if len(values) > 1:
+        return from_utf8(values)
+    bounds = pa.py_buffer(np.array([0, len(values[0])], np.int64))
+    return pa.Array.from_buffers(pa.large_string(), 1, [None, bounds, pa.py_buffer(values[0])])

@@ -20,15 +20,16 @@ from vsmdb.runtime.threads import run_all, slices, stream
 from vsmdb.storage.manifest import Files, Segment
 from vsmdb.storage.parquet import TableWriter
 from vsmdb.storage.scratch import Spool
-from vsmdb.storage.tables import DOCUMENTS, TOKENS, VOCABULARY
+from vsmdb.storage.tables import ANNOTATIONS, DOCUMENTS, TOKENS, VOCABULARY
 from vsmdb.text.analyzer import Analyzer
 from vsmdb.text.documents import place
 from vsmdb.text.gaps import DOCUMENT
-from vsmdb.text.tokenizer import ChunkFinder, Chunks, Tokenizer, Tokens, windows
+from vsmdb.text.tagged_tokenizer import TaggedBatch
+from vsmdb.text.term_joiner import TermJoiner
+from vsmdb.text.tokenizer import MOST_TOKEN_BYTES, ChunkFinder, Chunks, Tokenizer, Tokens, windows
 from vsmdb.write.counting import batch_tokens, count_segment, renumber, word_frequencies
 from vsmdb.write.draft import Draft
-
-MOST_TOKEN_BYTES = 10**6
+from vsmdb.write.intake import Batch
 
 _BYTES_PER_WORD = 250  # while counting
 _TOKENS_PER_FILE = 1 << 22
@@ -51,49 +52,67 @@ class NewSegment:
         self._spools = {name: Spool(self._scratch.file(), dtype) for name, dtype in types.items()}
         self._documents = self._tokens = 0
 
-    def write(self, batches: Iterator[pa.Table], advance: Callable[[float], None]) -> None:
+    def write(self, batches: Iterator[Batch], advance: Callable[[float], None]) -> None:
         """Take batches until they end or the segment is full, and append it to the draft."""
-        documents, words = self._read(batches, advance)
-        tables, next_word = {DOCUMENTS.name: documents}, self._draft.manifest.next_word
+        tables, words = self._read(batches, advance)
+        next_word = self._draft.manifest.next_word
         if self._tokens:
             counted, next_word = self._count(words)
             tables |= counted
         self._draft.append(Segment(self._documents, self._tokens, tables), next_word=next_word)
 
-    def _read(self, batches: Iterator[pa.Table], advance: Callable[[float], None]) -> tuple[Files, pa.Array]:
-        writer = TableWriter(self._draft.commit, self._folder, DOCUMENTS)
-        finder, tokenizer = ChunkFinder(self._budget.share(0.08)), Tokenizer(Analyzer(**self._draft.manifest.analyzer))
+    def _read(self, batches: Iterator[Batch], advance: Callable[[float], None]) -> tuple[dict[str, Files], pa.Array]:
+        documents, annotations = (TableWriter(self._draft.commit, self._folder, t) for t in (DOCUMENTS, ANNOTATIONS))
+        analyzer = Analyzer(**self._draft.manifest.analyzer)
+        finder, tokenizer = ChunkFinder(self._budget.share(0.08)), Tokenizer(analyzer)
+        joiner = TermJoiner(analyzer.term_finder, tokenizer)
 
-        def until_full() -> Iterator[pa.Table]:
+        def until_full() -> Iterator[Batch]:
             for batch in batches:
-                self._documents += len(batch)
+                self._documents += len(batch.rows)
                 yield batch
                 most_words = self._budget.share(0.7) // _BYTES_PER_WORD
                 if self._tokens >= batch_tokens(self._budget) or len(tokenizer.words) >= most_words:
                     return
 
-        def store(batch: pa.Table) -> pa.Table:
-            writer.write(batch)
+        def store(batch: Batch) -> Batch:
+            documents.write(batch.rows)
             return batch
 
-        def find(task: tuple[pa.Table, pa.Array, slice]) -> tuple[pa.Table, Chunks]:
+        def tasks(stored: Iterator[Batch]) -> Iterator[tuple[Batch, pa.Array, slice]]:
+            for batch in stored:
+                texts = in_one_piece(batch.rows["text"])
+                # Given tokens need no chunks, but keep their place in the queue.
+                yield from (
+                    (batch, texts, part) for part in ([slice(0, 0)] if batch.tagged else windows(texts, analyzer))
+                )
+
+        def find(task: tuple[Batch, pa.Array, slice]) -> tuple[Batch, Chunks]:
             return task[0], finder.find(*task[1:])
 
+        def analyse(batch: Batch, chunks: Chunks) -> Tokens:
+            if not batch.tagged:
+                return joiner.join(chunks.texts, tokenizer.expand(chunks), chunks.closes_batch)
+            given = TaggedBatch(chunks.texts, batch.tagged)
+            tokens = given.tokens(analyzer, tokenizer, joiner)
+            if columns := given.annotations(tokens):
+                annotations.write(table_of(columns | {"doc": to_numpy(batch.rows["doc"])[columns["doc"]]}))
+            return tokens
+
         # Three stages overlap: compressing the text, finding its chunks, and in this thread reading and analysing.
-        with closing(stream(store, until_full(), 1)) as stored:
-            tasks = ((batch, *window) for batch in stored for window in windows(in_one_piece(batch["text"])))
-            with closing(stream(find, tasks, 1)) as found:
-                for batch, chunks in found:
-                    self._spool(batch, tokens := tokenizer.expand(chunks))
-                    advance(len(tokens.word))
-        return writer.finish(), tokenizer.words.strings()
+        with closing(stream(store, until_full(), 1)) as stored, closing(stream(find, tasks(stored), 1)) as found:
+            for batch, chunks in found:
+                self._spool(batch.rows, tokens := analyse(batch, chunks))
+                advance(len(tokens.word))
+        tables = {DOCUMENTS.name: documents.finish(), ANNOTATIONS.name: annotations.finish()}
+        return {name: files for name, files in tables.items() if files}, tokenizer.words.strings()
 
     def _spool(self, batch: pa.Table, tokens: Tokens) -> None:
         if tokens.length.max(initial=0) > MOST_TOKEN_BYTES:
             row = int(tokens.doc[tokens.length.argmax()])
             where = place(batch["source"][row].as_py() or None, batch["line"][row].as_py())
             raise InputError(
-                f"{where}: a token has at most {MOST_TOKEN_BYTES:,} bytes, and one has {tokens.length.max():,}"
+                f"{where}: a token has at most {MOST_TOKEN_BYTES:,} bytes, and one has more; is this text?"
             )
         firsts = np.flatnonzero(tokens.gap == DOCUMENT)
         columns = tokens._asdict() | {"doc": to_numpy(batch["doc"])[tokens.doc[firsts]], "first": self._tokens + firsts}
