@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from vsmdb.count.kind import SpaceKind
 from vsmdb.count.kinds import DEFAULT_SPACES, record_of, spaces_of
 from vsmdb.errors import DamagedStoreError, SettingError, StoreError, require_choice, require_number
+from vsmdb.query.phrases import Phrase, best_phrases
 from vsmdb.query.readers import Readers
 from vsmdb.runtime.budget import DEFAULT_MEMORY, Budget
 from vsmdb.runtime.memo import Memo
@@ -130,23 +131,25 @@ class Database:
         self,
         *paths: PathName | Iterable[PathName],
         lines: bool = False,
+        format: str | None = None,
         encoding: str = "utf-8",
         text_column: str = "text",
         id_column: str | None = None,
         if_changed: str = "error",
     ) -> Change:
-        """Add files and folders. A text file is one document, or one a line with `lines`.
+        """Add files, folders, patterns or "-" (standard input). A text file is one document, or one a line.
 
+        `lines` chooses which. `format`, such as "csv" or "jsonl.gz", stands in for the end of each file's name.
         A file whose name gave ids to its documents adds nothing again while it is unchanged. Once it has changed,
         `if_changed` must say "replace" or "append".
         """
         from vsmdb.text.documents import Columns
         from vsmdb.text.files import find_files
-        from vsmdb.text.formats import ReadOptions
+        from vsmdb.text.source import ReadOptions
         from vsmdb.write.editions import IF_CHANGED, add_files
 
         require_choice("if_changed", if_changed, IF_CHANGED)
-        options, found = ReadOptions(lines, encoding, Columns(text_column, id_column)), find_files(paths)
+        options, found = ReadOptions(lines, encoding, Columns(text_column, id_column), format), find_files(paths)
         return self._write(lambda draft: add_files(draft, found, options, if_changed))
 
     def delete(self, ids: Any = None, *, where: str | None = None) -> Change:
@@ -198,6 +201,15 @@ class Database:
         from vsmdb.write.spaces import configure_space
 
         self._write(lambda draft: configure_space(draft, space, settings))
+
+    def phrases(
+        self, k: int | None = 100, *, measure: str = "log_likelihood", min_count: int = 5, stop_words: bool = False
+    ) -> list[Phrase]:
+        """Pairs of words that behave as one term, best first by "log_likelihood" or "npmi". One pass over the tokens.
+
+        Pairs that hold a stop word are left out unless `stop_words`. `Analyzer(terms=...)` takes the phrases.
+        """
+        return best_phrases(self._current().version, k, measure, min_count, stop_words)
 
     def sql(self, query: str, parameters: Any = None) -> "DuckDBPyRelation":
         """Run SQL over the views and macros. The relation reads this version, whenever it is fetched."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from vsmdb.count.kinds import spaces_of
+from vsmdb.query.phrases import phrases_query
 from vsmdb.storage.relations import DOC_COLUMN, Relations
 from vsmdb.storage.sql import identifier
 from vsmdb.weight.formula import Formula
@@ -15,6 +16,7 @@ def view_statements(relations: Relations, database: str = "") -> list[str]:
     statements = [
         f"CREATE OR REPLACE VIEW {database}main.documents AS\nSELECT * EXCLUDE ({DOC_COLUMN}) FROM {relations.documents()}",
         f"CREATE OR REPLACE VIEW {database}main.vocabulary AS\nSELECT word, n, docs FROM {relations.vocabulary()}",
+        f"CREATE OR REPLACE VIEW {database}main.phrases AS\n{phrases_query(relations)}",
     ]
     for name, settings in spaces_of(relations.manifest).items():
         schema = database + identifier(name)

@@ -14,7 +14,7 @@ from vsmdb.runtime.threads import slices, stream
 from vsmdb.storage.manifest import File, Files, Segment
 from vsmdb.storage.parquet import TableWriter, holds_any, read_groups, stripe_ranges, stripe_rows, write_table
 from vsmdb.storage.relations import accumulated
-from vsmdb.storage.tables import DELETED, DOCUMENTS, POSTINGS, TOKENS, VOCABULARY, Table
+from vsmdb.storage.tables import ANNOTATIONS, DELETED, DOCUMENTS, POSTINGS, TOKENS, VOCABULARY, Table
 from vsmdb.write.draft import Draft
 
 _GROWTH = 3
@@ -48,7 +48,8 @@ def merge_from(draft: Draft, first: int) -> None:
     query = f"SELECT doc FROM {draft.version.relations.scan(DELETED, files(DELETED))} ORDER BY doc"
     deleted = to_numpy(draft.version.engine.table(query)["doc"])
     tables = {
-        table.name: _without_deleted(draft, folder, table, files(table), deleted) for table in (DOCUMENTS, TOKENS)
+        table.name: _without_deleted(draft, folder, table, files(table), deleted)
+        for table in (DOCUMENTS, TOKENS, ANNOTATIONS)
     }
     in_kept = deleted[deleted < min((file.first for file in files(DOCUMENTS)), default=draft.manifest.next_doc)]
     tables[DELETED.name] = write_table(draft.commit, folder, DELETED, table_of({"doc": in_kept}))
