@@ -34,6 +34,7 @@ from vsmdb.text.gaps import DOCUMENT, PARAGRAPH, PUNCTUATION, SENTENCE, SPACE
         ({"stem": True, "language": "de"}, "Häuser", "haus"),
         ({}, "我爱北京", "我 爱 北京"),
         ({}, "我愛臺灣的iPhone手機，2020年", "我 爱 台湾 的 iphone 手机 2020 年"),
+        ({}, "北京\ufe00很大", "北京 很大"),
         ({"simplify": False}, "我愛臺灣", "我 愛 臺灣"),
         ({"segment": False}, "我爱 北京 ภาษาไทย", "我爱 北京 ภาษาไทย"),
         ({"language": "ja"}, "東京でコーヒーを飲む", "東京 で コーヒー を 飲 む"),

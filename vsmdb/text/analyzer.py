@@ -85,10 +85,11 @@ class Analyzer:
 
     def edges(self, text: str) -> np.ndarray:
         """The positions at which `split` cuts: the start and the stop of each token in turn."""
-        edges = chinese.ends_of(self.pattern.split(text, concurrent=False))[:-1]
+        pieces = self.pattern.split(text, concurrent=False)
+        edges = chinese.ends_of(pieces)[:-1]
         if not self._segments_chinese or text.isascii():
             return edges
-        breaks = chinese.word_breaks(text, tuple(self.terms))
+        breaks = chinese.word_breaks(text, pieces[1::2], edges[::2], tuple(self.terms))
         return np.sort(np.concatenate([edges, breaks.repeat(2)]), kind="stable")
 
     def fold(self, tokens: list[str]) -> list[str]:
@@ -140,7 +141,7 @@ class Analyzer:
     def _unstemmed(self, tokens: list[str]) -> list[str]:
         words = spelling.without_clitics(spelling.case_folded(tokens, self.language), self.language)
         if self.simplify and self.language not in _OTHER_HAN_LANGUAGES:
-            words = [chinese.simplified(word) if chinese.has_han(word) else word for word in words]
+            words = chinese.simplified(words)
         # Before stemming, so that a word typed without its accents is sure to get the same stem.
         return list(map(spelling.without_accents, words)) if self.fold_accents else words
 

@@ -16,12 +16,13 @@ import pyarrow as pa
 import webencodings
 
 from vsmdb.errors import InputError, SettingError
-from vsmdb.runtime.threads import stream
+from vsmdb.runtime.threads import slices, stream
 
 MOST_DOCUMENT_BYTES = 10**9
 STANDARD_INPUT = Path("-")
 
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 18
+_BLOCKS_AHEAD = 16
 _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -52,9 +53,10 @@ def first_bytes(path: Path) -> bytes:
 def byte_blocks(path: Path, compression: str) -> Iterator[bytes]:
     with _opened(path, compression) as file:
         if compression and path.is_file() and path.stat().st_size > _BLOCK_BYTES:
-            # Another thread decompresses the next block meanwhile.
-            with closing(stream(file.read, repeat(4 * _BLOCK_BYTES), 1)) as blocks:
-                yield from takewhile(bool, blocks)
+            # Another thread decompresses the next blocks meanwhile.
+            with closing(stream(file.read, repeat(_BLOCKS_AHEAD * _BLOCK_BYTES), 1)) as blocks:
+                for block in takewhile(bool, blocks):
+                    yield from (block[part] for part in slices(len(block), _BLOCK_BYTES))
         else:
             yield from iter(lambda: file.read(_BLOCK_BYTES), b"")
 
@@ -64,7 +66,8 @@ def text_blocks(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[s
     line = 1
     try:
         for decoded in webencodings.iter_decode(blocks, encoding, errors="strict")[0]:
-            block = newlines.decode(decoded)
+            # Translating is slow, and needed only for a carriage return, which may have ended the last block.
+            block = newlines.decode(decoded) if "\r" in decoded or newlines.getstate()[1] else decoded
             if "\0" in block:
                 line += block.count("\n", 0, block.index("\0"))
                 raise _undecodable(name, line, encoding)
