@@ -13,6 +13,7 @@ from vsmdb.text.documents import place
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _RATING_NAME = re.compile("score|sim|rating|human|mean|relatedness|gold")
 _FIRST_KEY_NAME = re.compile(r"(word|term|concept|item|key|w)[ _]?[1a]|a")
+_SECOND_KEY_NAME = re.compile(r"(word|term|concept|item|key|w)[ _]?[2b]|b")
 _FORMS = "two words and a rating, or the four words of an analogy"
 
 Row = tuple[int, list[str]]
@@ -29,12 +30,23 @@ def read_gold(path: Path, encoding: str) -> Gold:
         column for column in range(len(rows[0][1])) if 2 * sum(_is_number(row[column]) for _, row in rows) > len(rows)
     ]
     words = [column for column in range(len(rows[0][1])) if column not in numeric]
-    if header and (named := [column for column in words if _FIRST_KEY_NAME.fullmatch(header[column])]):
-        words = words[words.index(named[0]) :]
     ratings = [column for column in numeric if len(words) >= 2 and column > words[1]]
+    if header:
+        rated = [column for column in numeric if _RATING_NAME.search(header[column])]
+        first, second = (
+            [column for column in words if name.fullmatch(header[column])]
+            for name in (_FIRST_KEY_NAME, _SECOND_KEY_NAME)
+        )
+        if first and second and (rated or ratings):
+            words = [first[0], second[0]]
+        elif first:
+            words = words[words.index(first[0]) :]
+        ratings = (rated or [column for column in numeric if column > words[1]]) if len(words) >= 2 else []
     if ratings:
-        rating = next((column for column in ratings if header and _RATING_NAME.search(header[column])), ratings[0])
+        rating = ratings[0]
         for line, row in rows:
+            if not (row[words[0]] and row[words[1]]):
+                raise InputError(f"{place(str(path), line)}: a word is missing from {row}")
             if not _is_number(row[rating]):
                 raise InputError(f"{place(str(path), line)}: the rating {row[rating]!r} is not a number")
         return Gold(
@@ -62,19 +74,30 @@ def _table(path: Path, encoding: str) -> tuple[list[str] | None, list[Row]]:
             break
     else:
         raise InputError(f"{path} is no gold standard: each line must have {_FORMS}")
-    rows = rows[next(start for start, (_, cells) in enumerate(rows) if len(cells) == width) :]
+    if rows[-1][1][0].lower() == "total" and not all(rows[-1][1]):
+        rows.pop()
+    header, rows = _under_header(rows, width)
     for line, cells in rows:
         if len(cells) != width:
             raise InputError(f"{place(str(path), line)}: expected {width} columns like the other lines; got {cells}")
-    first, rest = [cell.lower() for cell in rows[0][1]], rows[1:]
-    has_ratings_below = any(_is_number(cell) for _, cells in rest[:1] for cell in cells[2:])
-    names_columns = any(map(_FIRST_KEY_NAME.fullmatch, first)) or (
-        has_ratings_below and not any(map(_is_number, first))
-    )
-    return (first, rest) if rest and names_columns and not any(map(_is_number, first)) else (None, rows)
+    return header, rows
+
+
+def _under_header(rows: list[Row], width: int) -> tuple[list[str] | None, list[Row]]:
+    """Only a header shows the rows above it to be titles; without one, they could be damaged items."""
+    full = [at for at, (_, cells) in enumerate(rows[:-1]) if len(cells) == width][:2]
+    for at in reversed(full):  # of two header rows, the lower names the columns
+        names = [cell.lower() for cell in rows[at][1]]
+        has_ratings_below = any(map(_is_number, rows[at + 1][1]))
+        names_keys = all(any(map(name.fullmatch, names)) for name in (_FIRST_KEY_NAME, _SECOND_KEY_NAME))
+        is_top = at == full[0] and (has_ratings_below or any(map(_FIRST_KEY_NAME.fullmatch, names)))
+        if (names_keys or is_top) and not any(map(_is_number, [*names, *rows[full[0]][1]])):
+            return names, rows[at + 1 :]
+    return None, rows
 
 
 def _cells(line: str, separator: str) -> list[str]:
+    line = " ".join(line.split()) if separator == " " else line
     cells = [
         cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=separator != "\t"), [])
     ]
