@@ -6,7 +6,7 @@ import click
 
 import vsmdb
 from vsmdb.cli import options
-from vsmdb.cli.output import FORMATS, print_rows, tell
+from vsmdb.cli.output import FORMATS, print_rows, printable
 from vsmdb.query.phrases import MEASURES, Phrase
 
 
@@ -29,6 +29,6 @@ def phrases(db: vsmdb.Database, output: str, **settings: Any) -> None:
     found = db.phrases(**settings)
     if output == "list":
         for phrase in found:
-            tell(phrase.phrase)
+            click.echo(printable(phrase.phrase).encode())  # UTF-8 whatever the locale
     else:
         print_rows(Phrase._fields, found, output)

@@ -27,7 +27,7 @@ _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": lambda file: pa.CompressedInputStream(file, "zstd"),
+    ".zst": lambda file: pa.input_stream(file, "zstd", 1 << 21),  # each read of the file waits for the GIL
 }
 
 
@@ -70,12 +70,12 @@ def text_blocks(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[s
             block = newlines.decode(decoded) if "\r" in decoded or newlines.getstate()[1] else decoded
             if "\0" in block:
                 line += block.count("\n", 0, block.index("\0"))
-                raise _undecodable(name, line, encoding)
+                raise _undecodable(name, line, f"{encoding} text, as it holds a NUL")
             line += block.count("\n")
             yield block
     except UnicodeDecodeError as error:
         before = newlines.decode(error.object[: error.start].decode(error.encoding, "replace"), final=True)
-        raise _undecodable(name, line + before.count("\n"), encoding) from None
+        raise _undecodable(name, line + before.count("\n"), f"{encoding} text") from None
     yield newlines.decode("", final=True)
 
 
@@ -133,8 +133,8 @@ def _opened(path: Path, compression: str) -> Iterator[Any]:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _undecodable(name: str, line: int, encoding: str) -> InputError:
+def _undecodable(name: str, line: int, expected: str) -> InputError:
     return InputError(
-        f"{name}, line {line}: this is not {encoding} text; "
+        f"{name}, line {line}: this is not {expected}; "
         "name the file's encoding with --encoding (encoding=), such as windows-1252"
     )

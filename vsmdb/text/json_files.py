@@ -24,7 +24,8 @@ def read_json_lines(source: Source) -> Iterator[Document]:
             value = json.loads(line) if isinstance(line, str) else _long_value(source, line)
         except (ValueError, RecursionError) as error:
             reason = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-            raise InputError(f"{source.name}, line {number}: not valid JSON: {reason}") from None
+            hint = "; for one array over many lines, say --input-format json (format=)" if line[:1] == "[" else ""
+            raise InputError(f"{source.name}, line {number}: not valid JSON: {reason}{hint}") from None
         yield from_object(value, source.options.columns, source.name, number)
 
 

@@ -36,8 +36,8 @@ def token_pattern(language: str, segment: bool) -> regex.Pattern[str]:
     first, later = r"[\p{L}\p{N}]", r"[\p{L}\p{M}\p{N}]"
     if segment:
         first, later = (f"[{letters}--{_UNSPACED}]" for letters in (first, later))
-    # ASCII has a branch of its own, as the full classes take several times longer to test.
-    rest = rf"[a-zA-Z0-9]*+(?:(?=[^\x00-\x7f]){later}++)?+"
-    word = rf"(?:[a-zA-Z0-9]|{first}){rest}(?:{_LINK}{later}++)*+"
     elided = [rf"(?i:{'|'.join(ELIDED[language].split())})['’]"] if language in ELIDED else []
-    return regex.compile(f"({'|'.join([*elided, word, *(_UNSPACED_TOKENS if segment else [])])})", regex.V1)
+    any_token = "|".join([rf"{first}{later}*+(?:{_LINK}{later}++)*+", *(_UNSPACED_TOKENS if segment else [])])
+    # The full classes are slow to test, so plain ASCII words and ASCII gaps never reach them.
+    shortcut = rf"[a-zA-Z0-9]++(?![^\x00-\x7f]|'|[.,]\d)|(?=[a-zA-Z0-9\x80-\U0010ffff])(?:{any_token})"
+    return regex.compile(f"({'|'.join([*elided, shortcut])})", regex.V1)
