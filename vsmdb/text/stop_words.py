@@ -60,8 +60,8 @@ STOP_WORDS = {
         io mi me tu ti te lui lei egli esso essa si sé noi ci c voi vi loro essi esse ne li
         mio mia tuo tua suo sua suoi sue nostro nostra vostro vostra che chi cui quale quali dove quando come perché
         di d a ad da in con su per tra fra senza verso del dello della dei degli delle dell al allo alla ai agli alle
-        all dal dallo dalla dai dagli dalle dall nel nello nella nei negli nelle nell sul sullo sulla sui sugli sulle sull
-        e ed o ma però se né mentre essere sono sei è siamo siete era erano fu furono sia sarà
+        all dal dallo dalla dai dagli dalle dall nel nello nella nei negli nelle nell sul sullo sulla sui sugli sulle
+        sull e ed o ma però se né mentre essere sono sei è siamo siete era erano fu furono sia sarà
         avere ho hai ha abbiamo avete hanno aveva avevano non più anche molto già qui
     """,
     "nl": """
