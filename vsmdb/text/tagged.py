@@ -47,7 +47,7 @@ class TaggedText:
         self.heads.append(token.head)
         self.opens_sentence.append(token.opens_sentence)
         for column, value in zip(self.strings.values(), token, strict=False):
-            column.append(sys.intern(value))
+            column.append(sys.intern(str(value)))
 
     def digest(self) -> bytes:
         digest = xxhash.xxh3_64(self.starts + self.stops + self.heads + self.opens_sentence)
@@ -76,7 +76,7 @@ def tagged_text(value: Any) -> TaggedText | None:
 def _from_list(items: list[Any]) -> TaggedText:
     tagged = TaggedText()
     for position, item in enumerate(items):
-        token = Token(str(item)) if isinstance(item, str) else _token(item, position, len(items))
+        token = Token(item) if isinstance(item, str) else _token(item, position, len(items))
         tagged.add(token, token.form, " " if position + 1 < len(items) else "")
     return tagged
 
@@ -96,8 +96,7 @@ def _token(item: object, position: int, count: int) -> Token:
     for name, value in given.items():
         if not isinstance(value, str):
             raise InputError(f"the {name} of token {position} must be text; got {value!r:.60}")
-    strings = {name: str(value) for name, value in given.items()}
-    return Token(**strings, head=NO_HEAD if head == position else int(head), opens_sentence=opens_sentence)
+    return Token(**given, head=NO_HEAD if head == position else int(head), opens_sentence=opens_sentence)
 
 
 def _from_spacy(tokens: Any) -> TaggedText:

@@ -37,7 +37,8 @@ class Terms:
         for first in firsts:
             if first < free:
                 continue
-            words, found = (word_at(first) or "",), None
+            words: tuple[str, ...] = (word_at(first) or "",)
+            found = None
             while links := self._links.get(words := (*words, word_at(first + len(words)) or "")):
                 if _link(gap_before(first + len(words) - 1)) not in links:
                     break
