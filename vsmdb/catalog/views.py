@@ -1,6 +1,7 @@
 """The public views of one version."""
 
 from vsmdb.count.kinds import spaces_of
+from vsmdb.query.phrases import phrases_query
 from vsmdb.storage.relations import DOC_COLUMN, Relations
 from vsmdb.storage.sql import identifier
 
@@ -11,6 +12,7 @@ def view_statements(relations: Relations, database: str = "") -> list[str]:
     statements = [
         f"CREATE OR REPLACE VIEW {database}main.documents AS\n{documents}",
         f"CREATE OR REPLACE VIEW {database}main.vocabulary AS\nSELECT word, n, docs FROM {relations.vocabulary()}",
+        f"CREATE OR REPLACE VIEW {database}main.phrases AS\n{phrases_query(relations)}",
     ]
     for name, settings in spaces_of(relations.manifest).items():
         schema = database + identifier(name)
