@@ -6,6 +6,7 @@ import pytest
 import vsmdb
 from vsmdb.cli import main
 from vsmdb.storage.scratch import Scratch
+from vsmdb.storage.tables import DOCUMENTS, POSTINGS, TOKENS
 from vsmdb.storage.version import Version
 
 pytest.register_assert_rewrite("oracle")
@@ -44,16 +45,20 @@ def tiny_parts(monkeypatch):
         "storage.parquet._LEAST_STRIPE": 200,
         "storage.parquet._MOST_STRIPE": 200,
         "storage.parquet._FILE_GROUPS": 3,
-        "storage.parquet._GROUP_BYTES": 1000,
         "storage.arrays._CHUNK_BYTES": 1000,
         "weight.cell_views._TILE_ROWS": 64,
         "weight.weights._BLOCK_CELLS": 50,
         "count.occurrences._POSTINGS_PER_TASK": 100,
+        "count.pairs.counting._BLOCK_PLACES": 12,
+        "count.pairs.tables._TILE_ROWS": 64,
+        "count.pairs.weights._BLOCK_LINKS": 500,
         "write.intake._BATCH_DOCUMENTS": 3,
         "write.merge._WORTH_KEEPING_BYTES": 1000,
         "write.counting._MOST_BATCH_TOKENS": 150,
     }.items():
         monkeypatch.setattr(f"vsmdb.{name}", value)
+    for table in (DOCUMENTS, TOKENS, POSTINGS):
+        monkeypatch.setitem(vars(table), "group_rows", 7 if table is DOCUMENTS else 50)
     monkeypatch.setattr(Version, "scratch", lambda version, _: Scratch(version.folder, 0))
 
 

@@ -12,7 +12,7 @@ from stored import tokens, vocabulary
 import vsmdb
 from vsmdb import Analyzer
 from vsmdb.text import spelling, tokenizer
-from vsmdb.text.gaps import DOCUMENT, PARAGRAPH, PUNCTUATION, SENTENCE, SPACE
+from vsmdb.text.gap_kinds import DOCUMENT, PARAGRAPH, PUNCTUATION, SENTENCE, SPACE
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from stored import rows, table, texts, tokens, vocabulary
 import vsmdb
 from vsmdb import Analyzer
 from vsmdb.text import decoding
-from vsmdb.text.gaps import DOCUMENT, PARAGRAPH, PUNCTUATION, SENTENCE, SPACE
+from vsmdb.text.gap_kinds import DOCUMENT, PARAGRAPH, PUNCTUATION, SENTENCE, SPACE
 
 TREEBANK = """\
 # newdoc id = 007

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -78,6 +79,8 @@ def test_fields_may_appear_later_and_select_what_to_delete(store):
         lambda db: db.delete(where=""),
         lambda db: db.delete(where="doc = 0"),
         lambda db: db.fit(["words"]),
+        lambda db: db.delete([True, False]),
+        lambda db: db.add(Path("absent").read_text() for _ in range(1)),
         lambda db: db.add([{"id": "b", "text": "p"}, {"id": "b", "text": "q"}]),
         lambda db: db.add(["fine", 7]),
         lambda db: db.add_space("words"),
@@ -134,9 +137,24 @@ class TestFiles:
     def test_appending_a_grown_file_adds_its_new_lines_alone(self, store, notes):
         db = store()
         db.add_files(notes, lines=True)
+        db.delete("notes.txt:2")
         notes.write_text("one\ntwo\nthree\n")
         db.add_files(notes, lines=True, if_changed="append")
-        assert sorted(texts_by_id(db).values()) == ["one", "three", "two"]
+        assert sorted(texts_by_id(db).values()) == ["one", "three"]
+
+    def test_replacing_with_an_earlier_edition_keeps_its_documents(self, store, notes):
+        db = store()
+        for text, if_changed in [("one\n", "error"), ("one\ntwo\n", "append"), ("one\n", "replace")]:
+            notes.write_text(text)
+            db.add_files(notes, lines=True, if_changed=if_changed)
+        assert texts_by_id(db) == {"notes.txt:1": "one"}
+
+    def test_a_file_that_was_read_wrongly_can_be_replaced(self, store, notes):
+        db = store()
+        notes.write_text("café", "utf-8")
+        db.add_files(notes, encoding="latin1")
+        db.add_files(notes, if_changed="replace")
+        assert texts_by_id(db) == {"notes.txt": "café"}
 
 
 def test_many_commits_leave_few_segments_and_layers(store):

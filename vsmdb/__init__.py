@@ -1,6 +1,7 @@
 """vsmdb: an embedded, out-of-core database of vector space models."""
 
 from vsmdb.builder import build
+from vsmdb.count.pairs.kind import PairPattern
 from vsmdb.count.word_context import WordContext
 from vsmdb.database import Database, create, open
 from vsmdb.errors import (
@@ -16,6 +17,7 @@ from vsmdb.errors import (
     UnknownKeyError,
 )
 from vsmdb.query.ranking import Match
+from vsmdb.spaces.pair_space import PairSpace
 from vsmdb.spaces.space import Space
 from vsmdb.text.analyzer import Analyzer
 
@@ -31,6 +33,8 @@ __all__ = [
     "FitError",
     "InputError",
     "Match",
+    "PairPattern",
+    "PairSpace",
     "QueryError",
     "SettingError",
     "Space",

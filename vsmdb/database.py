@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from vsmdb.count.kind import SpaceKind
-from vsmdb.count.kinds import DEFAULT_SPACES, record_of, space_of, spaces_of
+from vsmdb.count.kinds import DEFAULT_SPACES, record_of, spaces_of
 from vsmdb.errors import DamagedStoreError, SettingError, StoreError, require_choice, require_number
+from vsmdb.query.concordance import Line, concordance
 from vsmdb.query.phrases import Phrase, best_phrases
 from vsmdb.query.readers import Readers
 from vsmdb.runtime.budget import DEFAULT_MEMORY, Budget
 from vsmdb.runtime.memo import Memo
-from vsmdb.spaces.space import Space
+from vsmdb.spaces.pair_space import PairSpace
+from vsmdb.spaces.space import Space, space_of_version
 from vsmdb.storage.commit import Commit, create_store, writing
 from vsmdb.storage.engine import Engine
 from vsmdb.storage.folder import Folder, as_path
@@ -99,6 +101,10 @@ class Database:
         return self["words"]
 
     @property
+    def pairs(self) -> PairSpace:
+        return cast(PairSpace, self["pairs"])
+
+    @property
     def spaces(self) -> list[str]:
         return list(self._current().version.manifest.spaces)
 
@@ -114,8 +120,7 @@ class Database:
         """A space by name; "words.T" is the transpose of "words"."""
         if isinstance(name, str) and name.endswith(".T"):
             return self[name[:-2]].T
-        space_of(self._current().version.manifest, name)
-        return Space(self._current, name)
+        return space_of_version(self._current, name)
 
     def add(self, documents: Any, *, text_column: str = "text", id_column: str | None = None) -> Change:
         """Add strings, mappings with a text, an optional id and metadata, or the rows of a table of those.
@@ -154,8 +159,8 @@ class Database:
 
     def delete(self, ids: Any = None, *, where: str | None = None) -> Change:
         """Delete documents by id, or those that meet an SQL condition on the columns of `documents`."""
+        from vsmdb.query.selection import docs_where, docs_with_ids
         from vsmdb.spaces.bulk import column
-        from vsmdb.write.selection import docs_where, docs_with_ids
         from vsmdb.write.update import update
 
         if (ids is None) == (where is None):
@@ -201,6 +206,24 @@ class Database:
         from vsmdb.write.spaces import configure_space
 
         self._write(lambda draft: configure_space(draft, space, settings))
+
+    def concordance(
+        self,
+        query: Any,
+        k: int | None = 20,
+        *,
+        near: str | None = None,
+        distance: int = 5,
+        pattern: str | None = None,
+        width: int = 40,
+        where: str | None = None,
+    ) -> list[Line]:
+        """The first lines that show a word, a phrase, a pair or a pattern, with `width` characters on either side.
+
+        A word or phrase can be asked for within `distance` tokens of another, `near`; a pair, as joined by `pattern`.
+        `where` is an SQL condition on the documents.
+        """
+        return concordance(self._current(), query, k, near, distance, pattern, width, where)
 
     def phrases(
         self, k: int | None = 100, *, measure: str = "log_likelihood", min_count: int = 5, stop_words: bool = False

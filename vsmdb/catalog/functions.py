@@ -1,14 +1,19 @@
 """The DuckDB functions behind the macros."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
+from vsmdb.query.concordance import concordance
 from vsmdb.query.questions import Options, ask
+from vsmdb.query.ranking import Match
 from vsmdb.query.readers import Readers
+from vsmdb.spaces.space import space_of_version
 from vsmdb.weight.space import Side
 
 if TYPE_CHECKING:
@@ -37,6 +42,19 @@ def register_functions(connection: "DuckDBPyConnection", versions: Mapping[str, 
             type=PythonUDFType.ARROW,
             null_handling=FunctionNullHandling.SPECIAL,
         )
+
+    def rows(method: str, address: str, arguments: str) -> str:
+        version, _, space = address.partition(".")
+        return json.dumps(_rows(versions[version], space, method, json.loads(arguments)))
+
+    connection.create_function("vsmdb_rows", rows, ["VARCHAR", "VARCHAR", "VARCHAR"], "VARCHAR")
+
+
+def _rows(readers: Readers, space: str, method: str, arguments: dict[str, Any]) -> list[dict[str, Any]]:
+    if next(iter(arguments.values())) is None:  # NULL in, nothing out
+        return []
+    call = getattr(space_of_version(lambda: readers, space), method) if space else partial(concordance, readers)
+    return [row._asdict() | ({"key": str(row.key)} if isinstance(row, Match) else {}) for row in call(**arguments)]
 
 
 def _function(versions: Mapping[str, Readers], result: pa.DataType) -> Callable[..., pa.Array]:

@@ -5,7 +5,7 @@ import sys
 import click
 
 import vsmdb
-from vsmdb.cli import phrases, queries, reports, writes
+from vsmdb.cli import phrases, queries, relations, reports, writes
 from vsmdb.cli.output import printable
 
 
@@ -20,7 +20,7 @@ def cli() -> None:
     """An embedded database of vector space models. Start with `vsmdb demo`."""
 
 
-for module in (writes, queries, phrases, reports):
+for module in (writes, queries, relations, phrases, reports):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             cli.add_command(command)

@@ -36,7 +36,7 @@ wait = click.option(
     "--wait", type=float, default=DEFAULT_WAIT, show_default=True, help="Seconds to wait for another writer."
 )
 space = click.option("--space", default="words", show_default=True, help="The space; NAME.T is its transpose.")
-mode = click.option("--mode", help="sparse or dense; by default dense once the space is fitted.")
+mode = click.option("--mode", help="sparse, dense, or for pairs blend; by default the last that is fitted.")
 output = click.option("--format", "output", type=click.Choice(FORMATS), default="table", show_default=True)
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="For files without a byte order mark.")
 
@@ -66,11 +66,29 @@ fitting = together(
 settings = together(
     click.option("--window", type=int, help="Tokens on either side of a word."),
     click.option("--decay", help="none, linear or harmonic."),
-    click.option("--min-count", type=int, help="Tokens that a word needs to be queried."),
+    click.option("--min-count", type=int, help="Occurrences that a word or pair needs to be offered."),
     click.option("--min-docs", type=int, help="Documents that a word needs to be queried."),
+    click.option("--between", type=int, help="The most words between the two of a pair."),
+    click.option("--max-pairs", type=int, help="How many pairs are fitted and offered."),
+    click.option("--max-patterns", type=int, help="How many patterns are weighted."),
     click.option("--weighting", help="A formula, such as ppmi or 'smoothed_ppmi(alpha=1)'."),
     fitting,
 )
+
+
+def how_many(default: int) -> Callable[[Command], Command]:
+    """-k and --all, which reach the command as one argument `k`."""
+
+    def decorate(command: Command) -> Command:
+        @click.option("-k", type=int, default=default, show_default=True, help="How many results.")
+        @click.option("--all", "everything", is_flag=True, help="Every result.")
+        @wraps(command)
+        def limited(*arguments: Any, k: int, everything: bool, **options: Any) -> None:
+            command(*arguments, k=None if everything else k, **options)
+
+        return limited
+
+    return decorate
 
 
 def store(command: Command) -> Command:

@@ -10,10 +10,11 @@ import click
 import vsmdb
 from vsmdb.cli import options
 from vsmdb.cli.output import print_rows
+from vsmdb.count.pairs.notation import looks_like_pair, looks_like_pattern
 from vsmdb.query.questions import QUESTIONS
 
-_k = click.option("-k", type=int, default=10, show_default=True, help="How many matches.")
-_all = click.option("--all", "everything", is_flag=True, help="Every match.")
+_k = options.how_many(10)
+_space = click.option("--space", help="By default words; pairs for a key like paris:france, pairs.T for 'Y of X'.")
 _measure = click.option("--measure", default="cosine", show_default=True)
 
 
@@ -24,7 +25,7 @@ def _question(name: str, summary: str, *extras: Callable[[options.Command], opti
     @click.command(name.replace("_", "-"), help=summary)
     @options.store
     @click.argument("keys", nargs=-1, metavar=form)
-    @options.space
+    @_space
     @options.together(*extras)
     @click.option("--batch", metavar="FILE", help="Queries, one a line with tabs between keys; - is standard input.")
     @click.option("--skip-unknown", is_flag=True, help="In a batch, pass over unknown keys.")
@@ -32,14 +33,13 @@ def _question(name: str, summary: str, *extras: Callable[[options.Command], opti
     def command(
         db: vsmdb.Database,
         keys: tuple[str, ...],
-        space: str,
+        space: str | None,
         batch: str | None,
         skip_unknown: bool,
         output: str,
         **settings: Any,
     ) -> None:
-        if settings.pop("everything", False):
-            settings["k"] = None
+        space = space or _space_for(keys[0] if keys else "")
         if batch is None and len(keys) == len(question.keys):
             print_rows(*_single(db[space], name, keys, settings), output)
         elif (batch is not None and not keys) or (batch is None and keys and len(question.keys) == 1):
@@ -51,6 +51,10 @@ def _question(name: str, summary: str, *extras: Callable[[options.Command], opti
             raise click.UsageError(f"give {form}, or --batch FILE")
 
     return command
+
+
+def _space_for(key: str) -> str:
+    return "pairs.T" if looks_like_pattern(key) else "pairs" if looks_like_pair(key) else "words"
 
 
 def _single(space: vsmdb.Space, name: str, keys: tuple[str, ...], settings: dict[str, Any]) -> tuple[list[str], Any]:
@@ -72,7 +76,7 @@ def _batch(space: vsmdb.Space, name: str, queries: list[Any], settings: dict[str
         return ["key", "vector"], ((key, vector.tolist()) for key, vector in zip(queries, found, strict=True))
     cells, contexts = found.tocoo(), space.T.keys()
     rows = zip(cells.row.tolist(), cells.col.tolist(), cells.data.tolist(), strict=True)
-    return ["key", "context", "weight"], ((queries[row], contexts[column], weight) for row, column, weight in rows)
+    return ["key", "context", "weight"], ((queries[row], str(contexts[column]), weight) for row, column, weight in rows)
 
 
 def _read_queries(source: str, arity: int) -> list[Any]:
@@ -82,9 +86,9 @@ def _read_queries(source: str, arity: int) -> list[Any]:
     return [line if arity == 1 else line.split("\t" if "\t" in line else None) for line in text if line]
 
 
-neighbors = _question("neighbors", "The keys most like KEY.", _k, _all, options.mode, _measure)
+neighbors = _question("neighbors", "The keys most like KEY.", _k, options.mode, _measure)
 similarity = _question("similarity", "How alike A and B are.", options.mode, _measure)
-analogy = _question("analogy", "A is to B as C is to what?", _k, _all, options.mode)
-top_contexts = _question("top_contexts", "The contexts of KEY with the highest weights.", _k, _all)
-explain = _question("explain", "The contexts that make A and B alike.", _k, _all, options.mode)
+analogy = _question("analogy", "A is to B as C is to what?", _k, options.mode)
+top_contexts = _question("top_contexts", "The contexts of KEY with the highest weights.", _k)
+explain = _question("explain", "The contexts that make A and B alike.", _k, options.mode)
 vector = _question("vector", "The vector of KEY.", options.mode)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class SpaceKind(SpaceSettings, ABC):
+    macros: ClassVar[tuple[str, ...]] = ("space/macros",)  # files in sql/
+
     @abstractmethod
     def count(
         self, space: str, occurrences: "Occurrences", is_stop: np.ndarray, writer: StripeWriter

@@ -10,7 +10,7 @@ from vsmdb.runtime.arrow import table_of
 from vsmdb.runtime.jit import kernel
 from vsmdb.storage.scratch import Scratch
 from vsmdb.storage.stripes import Task
-from vsmdb.text.gaps import DOCUMENT, PARAGRAPH
+from vsmdb.text.gap_kinds import DOCUMENT, PARAGRAPH
 from vsmdb.weight.sparse import runs_of, starts_of
 
 _POSTINGS_PER_TASK = 1 << 21

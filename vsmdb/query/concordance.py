@@ -9,8 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsmdb.count.pairs.notation import Notation
-from vsmdb.query.templates import CONTENT, LONGEST, Template
+from vsmdb.errors import require_integer
+from vsmdb.query.questions import checked_k
+from vsmdb.query.readers import Readers
+from vsmdb.query.selection import all_docs, docs_where
+from vsmdb.query.templates import CONTENT, LONGEST, Template, templates_for
 from vsmdb.runtime.arrow import in_one_piece, to_numpy, utf8_of
 from vsmdb.storage.groups import groups_holding
 from vsmdb.storage.tables import DOCUMENTS, POSTINGS, TOKENS
@@ -33,19 +36,25 @@ class Line(NamedTuple):
 
 
 def concordance(
-    version: Version,
-    notation: Notation,
-    templates: list[Template],
+    readers: Readers,
+    query: Any,
     k: int | None,
+    near: str | None,
+    distance: int,
+    pattern: str | None,
     width: int,
-    within: np.ndarray | None,
+    where: str | None,
 ) -> list[Line]:
-    """The first k lines in the order of the documents, from among the sorted docs `within` if they are given."""
+    """The first k lines, in the order in which their documents were added."""
+    version, notation, k = readers.version, readers.notation(), checked_k(k)
+    require_integer("width", width, 0, 10_000)
+    templates = templates_for(notation, query, near, distance, pattern)
     words = sorted({word for word in templates[0].slots if word >= 0}, key=notation.words.counts.__getitem__)
-    lists = [_docs_with(version, word) for word in words[:_RAREST_WORDS]] + ([] if within is None else [within])
+    lists = [_docs_with(version, word) for word in words[:_RAREST_WORDS]] + (
+        [] if where is None else [docs_where(version, where)]
+    )
     if not lists:
-        query = f"SELECT doc FROM {version.relations.live(DOCUMENTS)} ORDER BY doc"
-        lists = [to_numpy(version.engine.table(query)["doc"])]
+        lists = [all_docs(version)]
     docs = reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), lists)
     stop_ids = notation.stop_ids if CONTENT in templates[0].slots else docs[:0]
     return list(_lines(version, sorted(islice(_spans(version, templates, docs, stop_ids), k)), width))

@@ -35,7 +35,9 @@ class Template(NamedTuple):
         return starts
 
 
-def templates_for(notation: Notation, query: Any, near: str | None, window: int, pattern: str | None) -> list[Template]:
+def templates_for(
+    notation: Notation, query: Any, near: str | None, distance: int, pattern: str | None
+) -> list[Template]:
     """Alternatives that all have the same words. `query` is a word, a phrase, a pair or a pattern."""
     if looks_like_pattern(query) and pattern is None:
         query, pattern = None, query
@@ -46,9 +48,9 @@ def templates_for(notation: Notation, query: Any, near: str | None, window: int,
     phrase = _phrase(notation, query)
     if near is None:
         return [Template(phrase, range(len(phrase)), PARAGRAPH)]
-    require_integer("window", window, 1, LONGEST // 2)
+    require_integer("distance", distance, 1, LONGEST // 2)
     other, templates = _phrase(notation, near), []
-    for between in ((WILDCARD,) * distance for distance in range(window)):
+    for between in ((WILDCARD,) * length for length in range(distance)):
         templates.append(Template(phrase + between + other, range(len(phrase)), PARAGRAPH))
         before = len(other) + len(between)
         templates.append(Template(other + between + phrase, range(before, before + len(phrase)), PARAGRAPH))

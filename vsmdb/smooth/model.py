@@ -51,7 +51,7 @@ class Model:
         return self._memo.get(side, self._context_layers)
 
     def fold_in(self, ids: np.ndarray, scratch: Scratch) -> np.ndarray:
-        """Targets' vectors, for sorted `ids`, from their present weights, on the stored factors (Deerwester et al. 1990)."""
+        """Vectors of sorted target `ids` from their present weights, on the stored factors (Deerwester et al. 1990)."""
         vectors, done = scratch.array((len(ids), self.fit.dimensions), np.float32), 0
         for block, rows in self._weights.rows(Side.TARGET, ids):
             vectors[done : done + len(block)] = self.project(Side.TARGET, rows)

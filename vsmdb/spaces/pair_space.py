@@ -1,7 +1,8 @@
 """A pair-pattern space as its user sees it."""
 
 from collections.abc import Iterable
-from typing import Any, cast
+from os import PathLike
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -15,6 +16,10 @@ from vsmdb.query.questions import checked_k
 from vsmdb.query.ranking import Match
 from vsmdb.spaces.bulk import listed
 from vsmdb.spaces.space import Space
+from vsmdb.storage.folder import as_path
+
+if TYPE_CHECKING:
+    from vsmdb.spaces.evaluate import Evaluation
 
 
 class PairSpace(Space):
@@ -52,6 +57,12 @@ class PairSpace(Space):
     ) -> list[Correspondence]:
         """Give each source term the target term that plays its part. Exact, for up to nine terms a side."""
         return best_mapping(self._pair_reader, listed(sources), listed(targets), mode)
+
+    def evaluate(self, gold: str | PathLike[str], *, mode: str | None = None, encoding: str = "utf-8") -> "Evaluation":
+        """Score the space on multiple-choice analogies, on pairs rated against paradigms, or on mappings."""
+        from vsmdb.spaces.evaluate_pairs import evaluate_pairs
+
+        return evaluate_pairs(self._pair_reader, as_path(gold), mode, encoding)
 
     @property
     def _weights(self) -> PairWeights:

@@ -18,8 +18,7 @@ from vsmdb.storage.commit import Commit
 from vsmdb.storage.manifest import File, Files
 from vsmdb.storage.tables import Table
 
-_GROUP_BYTES = 1 << 20
-_FILE_GROUPS = 128
+_FILE_GROUPS = 256
 _LEAST_STRIPE, _MOST_STRIPE = 1 << 17, 1 << 20
 
 
@@ -54,7 +53,7 @@ class TableWriter:
         if len(rows):
             self._waiting.append(rows)
         size = sum(part.nbytes for part in self._waiting)
-        if sum(map(len, self._waiting)) * 2 >= self._table.group_rows or size >= _GROUP_BYTES:
+        if sum(map(len, self._waiting)) * 2 >= self._table.group_rows or size >= self._table.group_bytes:
             self._flush()
 
     def adopt(self, file: File) -> None:
@@ -80,7 +79,9 @@ class TableWriter:
         if not self._waiting:
             return
         rows, self._waiting = pa.concat_tables(self._waiting, promote_options="permissive"), []
-        for part in slices(len(rows), max(1, min(self._table.group_rows, len(rows) * 2 * _GROUP_BYTES // rows.nbytes))):
+        for part in slices(
+            len(rows), max(1, min(self._table.group_rows, len(rows) * 2 * self._table.group_bytes // rows.nbytes))
+        ):
             if len(self._ranges) >= _FILE_GROUPS:
                 self._close_file()
             self.write_group(rows[part])

@@ -45,7 +45,7 @@ class StripeWriter:
             yield pa.Table.from_batches([batch])
 
     def by_range(self, table: Table, source: Table, files: Sequence[File], query: Callable[[str], str]) -> list[Task]:
-        """Tasks that each run `query` on the rows of `source` in one range, which must give the same range of `table`."""
+        """Tasks that each run `query` on one range of `source`, which must give the same range of `table`."""
         first, rows = source.keys[0], sum(file.rows for file in files)
 
         def within(ids: range) -> str:

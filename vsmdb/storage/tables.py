@@ -17,6 +17,7 @@ class Table:
     order: tuple[str, ...] = ()  # by default, the keys
     group_rows: int = 1 << 16
     tiled: bool = False  # row groups also split the range of the second column
+    group_bytes: int = 1 << 20
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -28,9 +29,12 @@ DOCUMENTS = Table(
     {"doc": "INTEGER", "digest": "BIGINT", "line": "BIGINT"}
     | dict.fromkeys(["id", "text", "metadata", "source", "edition"], "VARCHAR"),
     group_rows=1 << 13,
+    group_bytes=1 << 15,  # a concordance line decompresses a whole group
 )
 TOKENS = Table(
-    "tokens", {"doc": "INTEGER", "word_id": "INTEGER", "gap": "TINYINT", "start": "INTEGER", "length": "INTEGER"}
+    "tokens",
+    {"doc": "INTEGER", "word_id": "INTEGER", "gap": "TINYINT", "start": "INTEGER", "length": "INTEGER"},
+    group_rows=1 << 14,
 )
 # A row for each token of an annotated document, in order. `position` counts its tokens from 0, and `head` is the
 # distance in tokens to the syntactic head, or 0 without one. A missing label is empty.

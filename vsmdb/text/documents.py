@@ -92,7 +92,9 @@ def id_text(value: object) -> str | None:
         return str(value) or None
     if is_missing(value):
         return None
-    if isinstance(value, Integral) or (isinstance(value, float) and value.is_integer()):
+    if (isinstance(value, Integral) and not isinstance(value, bool)) or (
+        isinstance(value, float) and value.is_integer()
+    ):
         return str(int(value))
     raise InputError(f"an id must be text or a whole number; got {value!r:.60}")
 
@@ -109,8 +111,11 @@ def from_objects(objects: Any, columns: Columns) -> Iterator[Document]:
         objects = (item.as_py() for item in objects)
     if isinstance(objects, bytes) or not isinstance(objects, Iterable):
         raise _not_a_document(objects, "documents must be strings, mappings, lists of tokens or a table")
-    for position, item in enumerate(objects, 1):
-        yield from_object(item, columns, None, position)
+    try:
+        for position, item in enumerate(objects, 1):
+            yield from_object(item, columns, None, position)
+    except OSError as error:  # not to be taken for a failure of the store's own disk
+        raise InputError(f"cannot read the documents: {error}") from error
 
 
 def from_object(item: object, columns: Columns, source: str | None, line: int) -> Document:

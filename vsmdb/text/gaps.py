@@ -1,4 +1,4 @@
-"""What lies between a token and the one before it. Stores keep these numbers, which rise with strength."""
+"""Telling what lies between a token and the one before it."""
 
 import re
 from functools import cache
@@ -7,8 +7,7 @@ import numpy as np
 import regex
 
 from vsmdb.runtime.jit import inlined
-
-SPACE, PUNCTUATION, SENTENCE, PARAGRAPH, DOCUMENT = range(5)
+from vsmdb.text.gap_kinds import PARAGRAPH, PUNCTUATION, SENTENCE, SPACE
 
 # Classes of characters.
 _OTHER, _BLANK, _LINE_BREAK, _PARAGRAPH_BREAK, _FULL_STOP, _SPACED_STOP, _STOP, _CAPITAL = range(8)

@@ -27,7 +27,7 @@ class Gold(NamedTuple):
 def read_gold(path: Path, encoding: str) -> Gold:
     header, rows = _table(path, encoding)
     numeric = [
-        column for column in range(len(rows[0][1])) if 2 * sum(_is_number(row[column]) for _, row in rows) > len(rows)
+        column for column in range(len(rows[0][1])) if 2 * sum(is_number(row[column]) for _, row in rows) > len(rows)
     ]
     words = [column for column in range(len(rows[0][1])) if column not in numeric]
     ratings = [column for column in numeric if len(words) >= 2 and column > words[1]]
@@ -47,7 +47,7 @@ def read_gold(path: Path, encoding: str) -> Gold:
         for line, row in rows:
             if not (row[words[0]] and row[words[1]]):
                 raise InputError(f"{place(str(path), line)}: a word is missing from {row}")
-            if not _is_number(row[rating]):
+            if not is_number(row[rating]):
                 raise InputError(f"{place(str(path), line)}: the rating {row[rating]!r} is not a number")
         return Gold(
             [[row[words[0]], row[words[1]]] for _, row in rows],
@@ -68,7 +68,7 @@ def _table(path: Path, encoding: str) -> tuple[list[str] | None, list[Row]]:
         if not line.startswith(("#", ":"))
     ]
     for separator in ("\t", ";", ",", "|", " "):
-        rows = [(number, cells) for number, line in lines if any(cells := _cells(line, separator))]
+        rows = [(number, cells) for number, line in lines if any(cells := cells_of(line, separator))]
         width, agreeing = Counter(len(cells) for _, cells in rows).most_common(1)[0] if rows else (0, 0)
         if width >= 3 and 2 * agreeing >= len(rows):
             break
@@ -88,15 +88,15 @@ def _under_header(rows: list[Row], width: int) -> tuple[list[str] | None, list[R
     full = [at for at, (_, cells) in enumerate(rows[:-1]) if len(cells) == width][:2]
     for at in reversed(full):  # of two header rows, the lower names the columns
         names = [cell.lower() for cell in rows[at][1]]
-        has_ratings_below = any(map(_is_number, rows[at + 1][1]))
+        has_ratings_below = any(map(is_number, rows[at + 1][1]))
         names_keys = all(any(map(name.fullmatch, names)) for name in (_FIRST_KEY_NAME, _SECOND_KEY_NAME))
         is_top = at == full[0] and (has_ratings_below or any(map(_FIRST_KEY_NAME.fullmatch, names)))
-        if (names_keys or is_top) and not any(map(_is_number, [*names, *rows[full[0]][1]])):
+        if (names_keys or is_top) and not any(map(is_number, [*names, *rows[full[0]][1]])):
             return names, rows[at + 1 :]
     return None, rows
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def cells_of(line: str, separator: str) -> list[str]:
     line = " ".join(line.split()) if separator == " " else line
     cells = [
         cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=separator != "\t"), [])
@@ -106,5 +106,5 @@ def _cells(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None

@@ -10,7 +10,8 @@ import regex
 from vsmdb.runtime.arrow import from_strings, utf8_of
 from vsmdb.runtime.jit import kernel
 from vsmdb.text.analyzer import Analyzer
-from vsmdb.text.gaps import DOCUMENT, PARAGRAPH, PUNCTUATION, SENTENCE, character_classes, gap_between
+from vsmdb.text.gap_kinds import DOCUMENT, PARAGRAPH, PUNCTUATION, SENTENCE
+from vsmdb.text.gaps import character_classes, gap_between
 from vsmdb.text.tagged import LABELS, NO_HEAD, TaggedText
 from vsmdb.text.term_joiner import TermJoiner
 from vsmdb.text.tokenizer import Tokenizer, Tokens

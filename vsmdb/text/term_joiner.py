@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from vsmdb.runtime.arrow import utf8_of
-from vsmdb.text.gaps import DOCUMENT
+from vsmdb.text.gap_kinds import DOCUMENT
 from vsmdb.text.terms import Terms
 from vsmdb.text.tokenizer import Tokenizer, Tokens
 

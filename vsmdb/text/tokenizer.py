@@ -14,7 +14,8 @@ import pyarrow as pa
 from vsmdb.runtime.arrow import utf8_of
 from vsmdb.runtime.jit import kernel, prefetch
 from vsmdb.text.analyzer import Analyzer
-from vsmdb.text.gaps import DOCUMENT, SPACE, character_classes, gap_between
+from vsmdb.text.gap_kinds import DOCUMENT, SPACE
+from vsmdb.text.gaps import character_classes, gap_between
 from vsmdb.text.interner import Interner
 
 MOST_TOKEN_BYTES = 10**6

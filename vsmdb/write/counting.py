@@ -54,5 +54,7 @@ def count_segment(
 
 
 def stop_words_among(draft: Draft, words: pa.Array) -> np.ndarray:
-    stop_words = from_strings(list(Analyzer(**draft.manifest.analyzer).stop_set))
-    return to_numpy(pc.is_in(words, stop_words).cast(pa.int8())).astype(bool)
+    analyzer = Analyzer(**draft.manifest.analyzer)
+    if analyzer.key_tag:
+        words = from_strings(list(map(analyzer.untagged, words.to_pylist())))
+    return to_numpy(pc.is_in(words, from_strings(list(analyzer.stop_set))).cast(pa.int8())).astype(bool)

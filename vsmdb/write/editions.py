@@ -1,20 +1,24 @@
 """Adding files whose documents take their ids from the file's name, and which may have been added before.
 
-An edition is a file's size and checksum. The same edition adds nothing; another needs the user's word.
+An edition is a file's content and how it was read. The same one adds nothing; another needs the user's word.
 """
 
+import json
 from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
+import xxhash
 
 from vsmdb.errors import InputError
 from vsmdb.runtime.arrow import from_strings, table_of, to_numpy
+from vsmdb.runtime.threads import slices
 from vsmdb.storage import disk
 from vsmdb.storage.sql import statement
 from vsmdb.storage.tables import DOCUMENTS
 from vsmdb.storage.version import Version
-from vsmdb.text.decoding import STANDARD_INPUT
+from vsmdb.text.decoding import STANDARD_INPUT, compression_suffix, split_lines, text_blocks
 from vsmdb.text.documents import Document
 from vsmdb.text.files import InputFiles, is_stream, source_name
 from vsmdb.text.formats import read_documents
@@ -54,17 +58,17 @@ class _FileDocuments:
             yield from self._read(path, "standard input" if path == STANDARD_INPUT else str(path))
         replaced = []
         for source, path in self._sources.items():
-            edition, earlier = _edition(path), known.get(source, {})
+            edition, earlier = _edition(path, self._options), known.get(source, {})
             if edition in earlier and (len(earlier) == 1 or self._if_changed != "replace"):
                 self.unchanged += earlier[edition][0]
             elif earlier and self._if_changed == "error":
                 raise InputError(
-                    f"{source} has changed since it was added; say --replace (if_changed='replace') to swap its "
-                    "documents for the new ones, or --append (if_changed='append') to keep both"
+                    f"{source} has changed since it was added, or was read with other options; say --replace "
+                    "(if_changed='replace') to swap its documents for the new ones, or --append to keep both"
                 )
             elif earlier and self._if_changed == "append":
                 # A file that has only grown, such as a log, brings its new lines alone.
-                read = max((line for old, (_, line) in earlier.items() if line and _begins_with(path, old)), default=-1)
+                read = max(_lines_already_read(path, self._options, old, line) for old, (_, line) in earlier.items())
                 yield from self._named(path, source, f"{source}@{edition[-8:]}", edition, read)
             else:
                 replaced += [source] if earlier else []
@@ -86,17 +90,25 @@ class _FileDocuments:
                 yield document._replace(id=f"{stem}:{document.line}" if document.line else stem, edition=edition)
 
 
-def _edition(path: Path, size: int | None = None) -> str:
+def _edition(path: Path, options: ReadOptions, size: int | None = None) -> str:
+    way = xxhash.xxh32_hexdigest(json.dumps(astuple(options)).encode())
     try:
-        return f"{path.stat().st_size if size is None else size}-{disk.checksum(path, size)}"
+        return f"{path.stat().st_size if size is None else size}-{way}-{disk.checksum(path, size)}"
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _begins_with(path: Path, edition: str) -> bool:
-    """Whether an earlier edition's lines, the last one unchanged too, are the first lines of this file."""
+def _lines_already_read(path: Path, options: ReadOptions, edition: str, last_stored: int) -> int:
+    """How many first lines an earlier edition had, if it is this file's beginning, its last line unchanged too."""
     size = int(edition.partition("-")[0])
     with path.open("rb") as file:
         file.seek(max(size - 1, 0))
         seam = file.read(2)
-    return (b"\n" in seam or b"\r" in seam) and _edition(path, size) == edition
+        if not last_stored or not (b"\n" in seam or b"\r" in seam) or _edition(path, options, size) != edition:
+            return -1
+        if compression_suffix(options.format or "") or compression_suffix(path.name):
+            return last_stored
+        # Counted from the bytes, as the last of its documents may have been deleted since.
+        file.seek(0)
+        blocks = (file.read(part.stop - part.start) for part in slices(size, 1 << 20))
+        return sum(1 for _ in split_lines(text_blocks(blocks, str(path), options.encoding), str(path)))

@@ -50,7 +50,7 @@ class Intake:
         self.next_doc = version.manifest.next_doc
         self.next_fresh_id = version.manifest.next_fresh_id
         self.replaced = [np.empty(0, np.int32)]
-        self.unchanged = 0
+        self.unchanged = [np.empty(0, np.int32)]
         self._version = version
         self._key = Analyzer(**version.manifest.analyzer).key
         # In DuckDB, which can spill, as there may be more ids than memory.
@@ -137,7 +137,7 @@ class Intake:
         query = statement("store/known_documents", stored=self._version.relations.live(DOCUMENTS))
         positions, docs, same = map(to_numpy, engine.table(query, incoming=incoming).columns)
         self.replaced.append(docs[same == 0])
-        self.unchanged += int(same.sum())
+        self.unchanged.append(docs[same == 1])
         return np.setdiff1d(np.arange(len(batch)), positions[same == 1])
 
     def _refuse_duplicates(self) -> None:

@@ -23,7 +23,7 @@ from vsmdb.storage.scratch import Spool
 from vsmdb.storage.tables import ANNOTATIONS, DOCUMENTS, TOKENS, VOCABULARY
 from vsmdb.text.analyzer import Analyzer
 from vsmdb.text.documents import place
-from vsmdb.text.gaps import DOCUMENT
+from vsmdb.text.gap_kinds import DOCUMENT
 from vsmdb.text.tagged_tokenizer import TaggedBatch
 from vsmdb.text.term_joiner import TermJoiner
 from vsmdb.text.tokenizer import MOST_TOKEN_BYTES, ChunkFinder, Chunks, Tokenizer, Tokens, windows

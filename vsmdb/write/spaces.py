@@ -5,9 +5,9 @@ from typing import Any
 
 from vsmdb.count.kinds import settings_from, space_of
 from vsmdb.errors import SettingError
-from vsmdb.runtime.arrow import from_strings, to_numpy
+from vsmdb.query.selection import all_docs
+from vsmdb.runtime.arrow import from_strings
 from vsmdb.storage.stripes import StripeWriter
-from vsmdb.storage.tables import DOCUMENTS
 from vsmdb.write.draft import Draft
 
 
@@ -27,8 +27,7 @@ def add_space(draft: Draft, name: str, record: dict[str, Any]) -> None:
     if name in draft.manifest.spaces:
         raise SettingError(f"this store already has a space {name!r}; configure changes its settings")
     version, settings, folder = draft.version, settings_from(record), draft.commit.new_folder()
-    query = f"SELECT doc FROM {version.relations.live(DOCUMENTS)} ORDER BY doc"
-    batches = stored_occurrences(version, to_numpy(version.engine.table(query)["doc"]), 1)
+    batches = stored_occurrences(version, all_docs(version), 1)
     writer, counted = StripeWriter(draft.commit, folder, version), []
     for occurrences in batches:
         is_stop = stop_words_among(draft, from_strings(version.vocabulary.words(occurrences.batch.word_ids)))

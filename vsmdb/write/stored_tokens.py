@@ -11,7 +11,7 @@ from vsmdb.storage.parquet import holds_any, read_groups
 from vsmdb.storage.scratch import Spool
 from vsmdb.storage.tables import TOKENS
 from vsmdb.storage.version import Version
-from vsmdb.text.gaps import DOCUMENT
+from vsmdb.text.gap_kinds import DOCUMENT
 from vsmdb.write.counting import batch_tokens, renumber, word_frequencies
 
 Piece = tuple[np.ndarray, np.ndarray, np.ndarray]  # the doc, word id and gap of consecutive tokens

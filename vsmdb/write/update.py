@@ -34,13 +34,14 @@ def update(draft: Draft, documents: Iterable[Document], doomed: Sequence[np.ndar
     if written:
         draft.amend(fields=intake.fields.types, next_doc=intake.next_doc, next_fresh_id=intake.next_fresh_id)
 
-    at_peak, removed = draft.version, np.unique(np.concatenate([*intake.replaced, *doomed]))
+    unchanged = np.concatenate(intake.unchanged)
+    at_peak, removed = draft.version, np.setdiff1d(np.concatenate([*intake.replaced, *doomed]), unchanged)
     if len(removed):
         _append_negatives(draft, removed)
     if written or len(removed):
         merge_small_segments(draft)
         fold_in_changes(draft, at_peak, 2 * at_peak.manifest.tokens - before.tokens - draft.manifest.tokens)
-    return Change(written - replaced, replaced, len(removed) - replaced, intake.unchanged)
+    return Change(written - replaced, replaced, len(removed) - replaced, len(unchanged))
 
 
 def _append_negatives(draft: Draft, docs: np.ndarray) -> None:

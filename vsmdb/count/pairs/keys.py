@@ -1,12 +1,11 @@
 """The offered pairs and patterns of one version."""
 
 from abc import abstractmethod
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from vsmdb.count.pairs.notation import Notation, Pair
+from vsmdb.count.pairs.notation import Notation, Pair, pair_words, pattern_words
 from vsmdb.errors import UnknownKeyError
 from vsmdb.weight.space import Keys
 
@@ -25,6 +24,12 @@ class NumberedKeys(Keys):
         """The parts of any key whose words the store has, offered or not."""
 
     @abstractmethod
+    def words_of(self, key: Any) -> list[str | None]: ...
+
+    def has_words_of(self, key: Any) -> bool:
+        return all(word is None or self.notation.words.find(word) is not None for word in self.words_of(key))
+
+    @abstractmethod
     def _number(self, parts: np.ndarray) -> np.ndarray: ...
 
     def id_of(self, parts: tuple[int, ...]) -> int | None:
@@ -32,9 +37,7 @@ class NumberedKeys(Keys):
         return found if found >= 0 and tuple(self.parts[found]) == parts else None
 
     def find(self, key: Any) -> int | None:
-        with suppress(UnknownKeyError):
-            return self.id_of(self.parse(key))
-        return None
+        return self.id_of(self.parse(key)) if self.has_words_of(key) else None
 
     def unknown(self, key: Any) -> UnknownKeyError:
         try:
@@ -57,6 +60,9 @@ class PairKeys(NumberedKeys):
     def parse(self, key: Any) -> tuple[int, ...]:
         return self.notation.pair_ids(key)
 
+    def words_of(self, key: Any) -> list[str | None]:
+        return pair_words(key)
+
     def names(self, ids: np.ndarray) -> list[Pair]:
         return self.notation.pairs(*self.parts[ids].T)
 
@@ -67,6 +73,9 @@ class PairKeys(NumberedKeys):
 class PatternKeys(NumberedKeys):
     def parse(self, key: Any) -> tuple[int, ...]:
         return self.notation.pattern_ids(key)
+
+    def words_of(self, key: Any) -> list[str | None]:
+        return pattern_words(key, self.notation.most_between)[1]
 
     def names(self, ids: np.ndarray) -> list[str]:
         return self.notation.patterns(self.parts[ids])

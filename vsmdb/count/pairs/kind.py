@@ -25,7 +25,7 @@ class PairPattern(SpaceKind):
     """Counts each pair of content words in a sentence with the pattern that joins them (Turney 2006, 2008).
 
     between: the most words that may lie between the two.
-    min_count, max_pairs: the most frequent pairs are fitted and offered as neighbours; any other can still be asked about.
+    min_count, max_pairs: the most frequent pairs are fitted and offered; any other can still be asked about.
     max_patterns: the most frequent patterns are weighted and fitted.
     """
 
@@ -36,6 +36,7 @@ class PairPattern(SpaceKind):
     max_patterns: int = 20_000
 
     kind: ClassVar[str] = "pair_pattern"
+    macros: ClassVar[tuple[str, ...]] = (*SpaceKind.macros, "pairs/macros")
     counting_settings: ClassVar[tuple[str, ...]] = ("between",)
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from vsmdb.count.pairs.tables import ABSENT
 from vsmdb.runtime.jit import kernel, prefetch
-from vsmdb.text.gaps import PARAGRAPH, SENTENCE
+from vsmdb.text.gap_kinds import PARAGRAPH, SENTENCE
 
 # A link's columns: the word that it was found around, how far back it starts, its two ends, and three words between.
 WORD, BACK, FIRST, LAST, BETWEEN = range(5)

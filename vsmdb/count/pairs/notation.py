@@ -65,13 +65,15 @@ class Notation:
 
     def __init__(self, version: Version, most_between: int = MOST_BETWEEN) -> None:
         self.words, self.analyzer = WordKeys(version), Analyzer(**version.manifest.analyzer)
-        self._vocabulary, self._most_between = version.vocabulary, most_between
+        self._vocabulary, self.most_between = version.vocabulary, most_between
 
     @cached_property
     def stop_ids(self) -> np.ndarray:
-        return np.array(
-            [found for word in self.analyzer.stop_set if (found := self._vocabulary.find(word)) is not None]
-        )
+        words = self.analyzer.stop_set
+        if self.analyzer.key_tag:
+            everything = self.words.names(np.flatnonzero(self.words.counts))
+            words = frozenset(word for word in everything if self.analyzer.untagged(word) in words)
+        return np.array([found for word in words if (found := self._vocabulary.find(word)) is not None])
 
     def word_id(self, word: str) -> int:
         if (found := self.words.find(word)) is None:
@@ -83,7 +85,7 @@ class Notation:
         return x, y
 
     def pattern_ids(self, pattern: Any) -> PatternIds:
-        flipped, between = pattern_words(pattern, self._most_between)
+        flipped, between = pattern_words(pattern, self.most_between)
         ids = [WILDCARD if word is None else self.word_id(word) for word in between] + [ABSENT] * MOST_BETWEEN
         return int(flipped), ids[0], ids[1], ids[2]
 

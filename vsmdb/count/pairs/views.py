@@ -25,7 +25,7 @@ def generalised(links: str) -> str:
 
 
 class PairSql(SpaceSql):
-    """The offered pairs and patterns are numbered from 0 in each version. `limits` are the settings that choose them."""
+    """The offered pairs and patterns are numbered from 0 in each version. `limits` choose them."""
 
     def __init__(self, relations: Relations, name: str, weighting: str, limits: tuple[int, int, int]) -> None:
         super().__init__(relations, name, weighting)
@@ -48,8 +48,8 @@ class PairSql(SpaceSql):
         def spelt(rows: str) -> str:
             return statement("pairs/name_patterns", rows=rows, words=words)
 
-        summed = f"SELECT x, y, x_word, y_word, {PATTERN}, sum(n)::BIGINT AS n FROM ({generalised(named(self.cell_table))}) GROUP BY ALL"
-        cells = spelt(summed)
+        links = generalised(named(self.cell_table))
+        cells = spelt(f"SELECT x, y, x_word, y_word, {PATTERN}, sum(n)::BIGINT AS n FROM ({links}) GROUP BY ALL")
         patterns = f"FROM {self.relations.summed(self.tables.contexts)}, {_BOTH_WAYS}"
         yield "counts", f"SELECT {_PAIR_NAMES}, context, n, {pair} FROM ({cells})"
         yield "targets", f"SELECT {_PAIR_NAMES}, n, {pair} FROM {named(self.tables.targets)}"
@@ -59,7 +59,8 @@ class PairSql(SpaceSql):
             contexts = f"SELECT {_PATTERN_ID} AS id, n::DOUBLE AS n FROM ({patterns})"
             inputs = {"targets": f"SELECT {_PAIR_ID} AS id, n::DOUBLE AS n FROM ({pairs})", "contexts": contexts}
             inputs |= {"all_contexts": contexts, "total": self._total()}
-            numbered = f"SELECT * REPLACE (n::DOUBLE AS n), {_PAIR_ID} AS target_id, {_PATTERN_ID} AS context_id FROM ({cells})"
+            ids = f"{_PAIR_ID} AS target_id, {_PATTERN_ID} AS context_id"
+            numbered = f"SELECT * REPLACE (n::DOUBLE AS n), {ids} FROM ({cells})"
             return f"SELECT {_PAIR_NAMES}, context, weight, {pair} FROM ({self.weighted(formula, numbered, inputs)})"
 
         for name in ("pmi", "ppmi"):

@@ -44,7 +44,8 @@ class PairWeights(Weights[PairSql]):
         return self._memo.get(("keys", side), load)
 
     def why_empty(self) -> str:
-        return f"no two content words occur together min_count={self.settings.min_count} times with a positive weight; add text"
+        often = f"min_count={self.settings.min_count} times"
+        return f"no two content words occur together {often} with a positive weight; add text"
 
     def rows_of_pairs(self, pairs: np.ndarray) -> SparseRows:
         """The weights of distinct rows of x and y, with the offered patterns."""
@@ -53,14 +54,9 @@ class PairWeights(Weights[PairSql]):
         links = self.sql.links(
             self.sql.tables.cells, f"x BETWEEN {x.min()} AND {x.max()} AND {condition}", partial(_holds, np.unique(x))
         )
-        cells = f"""
-            SELECT wanted.id AS target_id, context_id, n
-            FROM (
-                SELECT x, y, offered.id AS context_id, sum(patterns.n)::DOUBLE AS n
-                FROM ({generalised("links")}) AS patterns JOIN {self.sql.offered(Side.CONTEXT)} AS offered USING ({PATTERN})
-                GROUP BY ALL
-            ) JOIN wanted USING (x, y)"""
-        targets = f"SELECT id, n::DOUBLE AS n FROM ({statement('pairs/pair_marginals', links='links')}) JOIN wanted USING (x, y)"
+        cells = statement("pairs/offered_cells", patterns=generalised("links"), offered=self.sql.offered(Side.CONTEXT))
+        marginals = statement("pairs/pair_marginals", links="links")
+        targets = f"SELECT id, n::DOUBLE AS n FROM ({marginals}) JOIN wanted USING (x, y)"
         weighted = f"WITH links AS MATERIALIZED (FROM {links}) FROM ({self.sql.own_weights(cells, targets=targets)})"
         return self._fetch_rows(weighted, Side.TARGET, places, wanted=table_of({"id": places, "x": x, "y": y}))
 

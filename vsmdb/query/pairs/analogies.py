@@ -1,14 +1,13 @@
 """Analogies between pairs, and between whole lists of terms."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import chain, combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vsmdb.count.pairs.notation import Pair, pair_words
-from vsmdb.errors import SettingError, UnknownKeyError
+from vsmdb.errors import SettingError
 from vsmdb.query.pairs.pair_reader import PairReader
 from vsmdb.query.ranking import DECIMALS, Match
 
@@ -66,7 +65,6 @@ def best_mapping(
 def head_word(reader: PairReader, term: str) -> str:
     """A compound such as "solar system" stands for its last word, unless the store has it as one."""
     notation = reader.keys.notation
-    with suppress(UnknownKeyError):
-        notation.word_id(term)
+    if notation.words.find(term) is not None:
         return term
     return (notation.analyzer.words(term) or [term])[-1]

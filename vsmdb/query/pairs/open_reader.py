@@ -6,7 +6,6 @@ import numpy as np
 
 from vsmdb.count.pairs.keys import NumberedKeys
 from vsmdb.count.pairs.weights import PairWeights
-from vsmdb.errors import UnknownKeyError
 from vsmdb.query.reader import Probe, Query, Reader
 from vsmdb.weight.space import Side
 from vsmdb.weight.sparse import SparseRows, stacked
@@ -22,13 +21,10 @@ class OpenReader(Reader):
         return probe if isinstance(probe, tuple) else tuple(self.keys.parts[int(probe)].tolist())
 
     def _probe(self, key: Any, unknown: str, spelt: bool) -> Probe | None:
-        try:
-            parts = None if key is None and unknown == "skip" else self.keys.parse(key)
-        except UnknownKeyError:
-            if unknown == "error":
-                raise
+        if unknown == "skip" and (key is None or not self.keys.has_words_of(key)):
             return None
-        found = self.keys.id_of(parts) if parts else None
+        parts = self.keys.parse(key)
+        found = self.keys.id_of(parts)
         return parts if found is None else found
 
     def _all_stored(self, query: Query, probes: list[Probe], unknown: str) -> bool:

@@ -13,6 +13,10 @@ from vsmdb.storage.version import Version
 from vsmdb.text.documents import id_text
 
 
+def all_docs(version: Version) -> np.ndarray:
+    return to_numpy(version.engine.table(f"SELECT doc FROM {version.relations.live(DOCUMENTS)} ORDER BY doc")["doc"])
+
+
 def docs_with_ids(version: Version, ids: Iterable[object]) -> np.ndarray:
     """Every id must be known, so that a typing error does not pass for a delete."""
     texts = {id_text(given) or "" for given in ids}
