@@ -8,16 +8,18 @@
 
 -- step: context_terms
 WITH sampled AS (
-    SELECT id, all_contexts.n, least(1, sqrt($sample * total.n / all_contexts.n)) AS p
-    FROM all_contexts, total
+    SELECT id, wanted, marginals.n, least(1, sqrt($sample * total.n / marginals.n)) AS p
+    FROM (SELECT id, n, true AS wanted FROM contexts UNION ALL SELECT id, n, false FROM all_contexts) AS marginals, total
 ),
 -- Sums of decimals do not depend on their order, so the weights are the same on every run.
 sums AS (
     SELECT sum((n * p)::DECIMAL(38, 15))::DOUBLE AS kept_n, sum(pow(n * p, $alpha)::DECIMAL(38, 15))::DOUBLE AS scale
     FROM sampled
+    WHERE NOT wanted
 )
 SELECT id, p / (kept_n / total.n * pow(sampled.n * p, $alpha) / scale) AS boost
-FROM sampled SEMI JOIN contexts USING (id), sums, total
+FROM sampled, sums, total
+WHERE wanted
 
 -- step: weights
 SELECT cells.*, log2(cells.n * boost / targets.n) AS weight

@@ -13,13 +13,14 @@ from vsmdb.errors import require_integer
 from vsmdb.query.questions import checked_k
 from vsmdb.query.readers import Readers
 from vsmdb.query.selection import all_docs, docs_where
-from vsmdb.query.templates import CONTENT, LONGEST, Template, templates_for
+from vsmdb.query.templates import CONTENT, Template, templates_for
 from vsmdb.runtime.arrow import in_one_piece, to_numpy, utf8_of
-from vsmdb.storage.groups import groups_holding
+from vsmdb.storage.groups import RowGroup, groups_holding
 from vsmdb.storage.tables import DOCUMENTS, POSTINGS, TOKENS
 from vsmdb.storage.version import Version
 
 _RAREST_WORDS = 3  # the postings of any more would cost more than they save
+_PLACES = ("doc", "gap", "start", "length")
 _SPACE = re.compile(r"\s+")
 
 Span = tuple[int, int, int]  # a document, and a range of its bytes
@@ -57,27 +58,38 @@ def concordance(
         lists = [all_docs(version)]
     docs = reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), lists)
     stop_ids = notation.stop_ids if CONTENT in templates[0].slots else docs[:0]
-    return list(_lines(version, sorted(islice(_spans(version, templates, docs, stop_ids), k)), width))
+    return list(_lines(version, sorted(islice(_spans(version, templates, words[:2], docs, stop_ids), k)), width))
 
 
 def _docs_with(version: Version, word: int) -> np.ndarray:
     parts = [np.empty((2, 0), np.int64)]
-    for group in groups_holding(version, POSTINGS, np.array([word]), ["word_id", "doc", "n"]):
-        word_ids, docs, n = map(to_numpy, group.columns)
+    for group in groups_holding(version, POSTINGS, np.array([word])):
+        word_ids, docs, n = group.arrays("word_id", "doc", "n")
         rows = slice(*word_ids.searchsorted([word, word + 1]))
         parts.append(np.array([docs[rows], n[rows]]))
     docs, n = np.concatenate(parts, axis=1)
     return np.setdiff1d(docs[n > 0], docs[n < 0])
 
 
-def _spans(version: Version, templates: list[Template], docs: np.ndarray, stop_ids: np.ndarray) -> Iterator[Span]:
-    tail, recent = None, set()
-    for group in groups_holding(version, TOKENS, docs, list(TOKENS.columns)):
+def _spans(
+    version: Version, templates: list[Template], rarest: list[int], docs: np.ndarray, stop_ids: np.ndarray
+) -> Iterator[Span]:
+    reach = max(len(template.slots) for template in templates)
+    previous: RowGroup | None = None
+    tail, recent = np.empty(0, np.int32), set[Span]()
+    for group in groups_holding(version, TOKENS, docs):
         # The end of the last group goes in front, for matches that lie across the two.
-        columns = list(map(to_numpy, group.columns))
-        if tail is not None:
-            columns = [np.concatenate(pieces) for pieces in zip(tail, columns, strict=True)]
-        doc, words, gaps, starts, lengths = columns
+        words, before, carried = np.concatenate([tail, *group.arrays("word_id")]), previous, len(tail)
+        previous, tail = group, words[max(len(words) - reach + 1, carried) :]
+        if not _come_close(words, rarest, reach):
+            continue
+        columns = group.arrays(*_PLACES)
+        if before is not None and carried:
+            # Only a match that begins among the carried tokens needs their real values.
+            spanning = not rarest or np.isin(words[: carried + reach], rarest[:1]).any()
+            heads = before.arrays(*_PLACES) if spanning else [np.zeros(carried, column.dtype) for column in columns]
+            columns = [np.concatenate([head[-carried:], column]) for head, column in zip(heads, columns, strict=True)]
+        doc, gaps, starts, lengths = columns
         found: set[Span] = set()
         for template in templates:
             if len(first := template.starts(words, gaps, stop_ids) + template.keyword.start):
@@ -92,12 +104,21 @@ def _spans(version: Version, templates: list[Template], docs: np.ndarray, stop_i
                     )
                 )
         yield from sorted(found - recent)
-        tail, recent = [column[-LONGEST:] for column in columns], found
+        recent = found
+
+
+def _come_close(words: np.ndarray, pair: list[int], reach: int) -> bool:
+    """A quick test that spares most groups the reading of their other columns."""
+    if len(pair) < 2:
+        return True
+    places, others = (np.flatnonzero(words == word) for word in pair)
+    return bool((others.searchsorted(places - reach) < others.searchsorted(places + reach)).any())
 
 
 def _lines(version: Version, spans: list[Span], width: int) -> Iterator[Line]:
     docs, done = np.array([doc for doc, _, _ in spans], np.int64), 0
-    for group in groups_holding(version, DOCUMENTS, docs, ["doc", "id", "text", "metadata"]):
+    for stored_group in groups_holding(version, DOCUMENTS, docs):
+        group = stored_group.read("doc", "id", "text", "metadata")
         stored, (text, bounds) = to_numpy(group["doc"]), utf8_of(in_one_piece(group["text"]))
         while done < len(spans) and docs[done] <= stored[-1]:
             row, (_, start, stop) = int(stored.searchsorted(docs[done])), spans[done]

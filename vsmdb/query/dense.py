@@ -19,6 +19,19 @@ _SLAB = 4096
 _FIRST_PROCESS = os.getpid()
 
 
+def dot_products(queries: np.ndarray, vectors: np.ndarray, budget: Budget) -> np.ndarray:
+    """For a few queries. BLAS's threads would go on spinning during the scans that follow."""
+    out = np.empty((len(vectors), len(queries)), vectors.dtype)
+    if len(vectors):
+        simsimd.cdist(vectors, queries, "dot", out=out, threads=_threads_for(vectors, budget))
+    return np.ascontiguousarray(out.T)
+
+
+def _threads_for(rows: np.ndarray, budget: Budget) -> int:
+    # OpenMP's threads do not survive a fork.
+    return min(budget.threads, rows.nbytes // _BYTES_WORTH_A_THREAD + 1) if os.getpid() == _FIRST_PROCESS else 1
+
+
 class DenseSearch:
     def __init__(self, layers: Layers, budget: Budget) -> None:
         self._layers = layers
@@ -64,12 +77,7 @@ class DenseSearch:
         dots = np.empty((len(units), len(self._layers.ids)), np.float32)
         for layer, offset in zip(self._layers.layers, self._layers.offsets, strict=False):
             for part, chunk in layer.codes.parts():
-                # OpenMP's threads do not survive a fork.
-                threads = (
-                    min(self._budget.threads, chunk.size // _BYTES_WORTH_A_THREAD + 1)
-                    if os.getpid() == _FIRST_PROCESS
-                    else 1
-                )
+                threads = _threads_for(chunk, self._budget)
                 for query, out in enumerate(dots[:, offset + part.start : offset + part.stop]):
                     simsimd.cdist(codes[query : query + 1], chunk, "dot", out=out[None], threads=threads)
         dots *= self._layers.scales

@@ -10,7 +10,7 @@ from vsmdb.errors import SettingError, require_integer
 from vsmdb.text.gap_kinds import PARAGRAPH, SENTENCE
 
 CONTENT = -3  # any word but a stop word
-LONGEST = 128  # tokens in a template
+_MOST_WORDS, _MOST_DISTANCE = 32, 64
 
 
 class Template(NamedTuple):
@@ -48,7 +48,7 @@ def templates_for(
     phrase = _phrase(notation, query)
     if near is None:
         return [Template(phrase, range(len(phrase)), PARAGRAPH)]
-    require_integer("distance", distance, 1, LONGEST // 2)
+    require_integer("distance", distance, 1, _MOST_DISTANCE)
     other, templates = _phrase(notation, near), []
     for between in ((WILDCARD,) * length for length in range(distance)):
         templates.append(Template(phrase + between + other, range(len(phrase)), PARAGRAPH))
@@ -61,8 +61,8 @@ def _phrase(notation: Notation, text: Any) -> tuple[int, ...]:
     if (whole := notation.words.find(text)) is not None:
         return (whole,)
     words = notation.analyzer.words(text)
-    if not 1 <= len(words) <= LONGEST // 4:
-        raise SettingError(f"a concordance needs 1 to {LONGEST // 4} words; {text!r:.60} has {len(words)}")
+    if not 1 <= len(words) <= _MOST_WORDS:
+        raise SettingError(f"a concordance needs 1 to {_MOST_WORDS} words; {text!r:.60} has {len(words)}")
     return tuple(map(notation.word_id, words if len(words) > 1 else [text]))
 
 

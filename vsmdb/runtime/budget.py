@@ -15,7 +15,7 @@ _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "ki": 2**10, "
 _INTERPRETER = 150 * MB  # Python with NumPy, Arrow, DuckDB and numba loaded
 _PER_THREAD = 110 * MB  # one stripe of cells on its way through a step
 _MOST_THREADS = 8
-_TIGHT = 480 * MB
+_TIGHT = 800 * MB
 
 # The least that each kind of work needs: a fixed part, and a part for each word of the store.
 _NEEDS = {"querying": (200 * MB, 40), "writing": (400 * MB, 100)}
@@ -38,13 +38,9 @@ class Budget:
         """A fraction of the bytes that are left once the libraries are loaded."""
         return int((self.total - _INTERPRETER) * fraction)
 
-    @property
-    def is_tight(self) -> bool:
-        return self.total < _TIGHT
-
     def tidy(self) -> None:
         """Hand freed memory back to the system, if the budget has no room for the allocators' reserves."""
-        if self.is_tight:
+        if self.total < _TIGHT:
             pa.default_memory_pool().release_unused()
             pa.system_memory_pool().release_unused()
 

@@ -122,12 +122,17 @@ def _open_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 
 @contextmanager
-def reading(path: Path, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
+def explained_damage(path: Path) -> Iterator[None]:
     try:
-        with pa.memory_map(str(path)) as mapped:
-            yield pq.ParquetFile(mapped, metadata=footer, pre_buffer=False)
+        yield
     except (pa.ArrowInvalid, OSError) as error:
         raise DamagedStoreError(f"cannot read {path}: {error}; `vsmdb check` lists all damage") from error
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[pq.ParquetFile]:
+    with explained_damage(path), pa.memory_map(str(path)) as mapped:
+        yield pq.ParquetFile(mapped, pre_buffer=False)
 
 
 def read_whole(path: Path) -> pa.Table:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vsmdb.runtime.arrow import table_of, to_numpy
+from vsmdb.runtime.budget import MB
 from vsmdb.runtime.progress import progress
 from vsmdb.runtime.threads import run_all, stream
 from vsmdb.storage.cache import Arrays, Lease, saved_arrays
@@ -18,6 +19,9 @@ from vsmdb.weight import matrix_kernels as kernels
 from vsmdb.weight.cell_views import CellSql
 from vsmdb.weight.space import Side
 from vsmdb.weight.sparse import ENTRY, SparseRows, positions_in, starts_of
+
+
+_ROOM_FOR_STRIPES = 300 * MB
 
 
 class _Block(NamedTuple):
@@ -34,7 +38,7 @@ def weigh_matrix(version: Version, sql: CellSql, side: Side, lease: Lease) -> Ar
     weigher = _Weigher(version, sql, side, members)
     wanted = [owners[slice(*owners.searchsorted([span.start, span.stop]))] for span in stripe_ranges(weigher.files)]
 
-    if version.budget.is_tight:
+    if version.budget.share(1) < _ROOM_FOR_STRIPES:
         wanted = [half for part in wanted for half in np.array_split(part, 2)]
 
     lengths, squares, member_squares = [np.empty(0, np.int64)], [np.empty(0)], np.zeros(len(members))

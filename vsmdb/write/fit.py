@@ -35,6 +35,7 @@ def fit_spaces(draft: Draft, space: str | None, settings: dict[str, Any], *, col
     fits = []
     for name in names:
         with closing(space_of(draft.manifest, name).weights(draft.version, name, keep=False)) as weights:
+            draft.version.budget.tidy()
             fits.append(_fit_space(draft, weights, cold=cold))
     if not any(fit.dim for fit in fits):
         raise NothingToFitError(

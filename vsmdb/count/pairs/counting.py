@@ -22,6 +22,7 @@ from vsmdb.weight.sparse import runs_of
 Columns = dict[str, np.ndarray]
 
 _BLOCK_PLACES = 1 << 17
+_BYTES_PER_PLACE = 1200  # of a block that has grown threefold, at eight links a place
 
 
 def count_links(
@@ -30,6 +31,8 @@ def count_links(
     batch, lengths = occurrences.batch, range(between + 1)
     breaks = writer.version.scratch(0.05).array(occurrences.stream.shape, np.bool_)
     mark_breaks(batch.gaps, breaks)
+    budget = writer.version.budget
+    block = min(_BLOCK_PLACES, budget.share(0.4) // (budget.threads * _BYTES_PER_PLACE))
 
     def tasks(
         table: Table, filed: Callable[[np.ndarray], Columns], frequencies: np.ndarray, reaches: list[tuple[int, int]]
@@ -44,16 +47,14 @@ def count_links(
 
         def run(words: slice) -> Iterator[pa.Table]:
             places = occurrences.places[occurrences.starts[words.start] : occurrences.starts[words.stop]]
-            if frequencies[words].sum() <= 3 * _BLOCK_PLACES:
+            if frequencies[words].sum() <= 3 * block:
                 return iter([combined(places[np.repeat(frequencies[words] > 0, batch.frequencies[words])])])
             # One frequent word can have more links than fit in memory.
-            blocks = (
-                each for part in slices(len(places), _BLOCK_PLACES) for each in combined(places[part]).to_batches()
-            )
+            blocks = (each for part in slices(len(places), block) for each in combined(places[part]).to_batches())
             links = pa.RecordBatchReader.from_batches(combined(places[:0]).schema, blocks)
             return writer.stripes(table, accumulated(table, "links"), 2 * len(batch.words), links=links)
 
-        return [partial(run, words) for words in runs_of(np.cumsum(frequencies), _BLOCK_PLACES)] if reaches else []
+        return [partial(run, words) for words in runs_of(np.cumsum(frequencies), block)] if reaches else []
 
     # How far before and after an occurrence the two ends of a link lie.
     as_end = [reach for length in lengths for reach in ((0, length + 1), (length + 1, 0))]

@@ -32,9 +32,14 @@ class NumberedKeys(Keys):
     @abstractmethod
     def _number(self, parts: np.ndarray) -> np.ndarray: ...
 
+    def ids_of(self, parts: np.ndarray) -> np.ndarray:
+        """The id of each row of parts, or -1."""
+        ids = self.from_lasting(self._number(parts))
+        return np.where((self.parts[ids] == parts).all(axis=1), ids, -1) if len(self.parts) else ids
+
     def id_of(self, parts: tuple[int, ...]) -> int | None:
-        found = int(self.from_lasting(self._number(np.array([parts])))[0])
-        return found if found >= 0 and tuple(self.parts[found]) == parts else None
+        found = int(self.ids_of(np.array([parts]))[0])
+        return found if found >= 0 else None
 
     def find(self, key: Any) -> int | None:
         return self.id_of(self.parse(key)) if self.has_words_of(key) else None

@@ -1,6 +1,8 @@
 """The links and weights of any pair or pattern, read without a scan."""
 
+from collections import Counter
 from functools import cached_property, partial
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,11 +15,12 @@ from vsmdb.runtime.arrow import table_of, to_numpy
 from vsmdb.runtime.progress import progress
 from vsmdb.runtime.threads import stream
 from vsmdb.storage.cache import Arrays, Lease, saved_arrays
+from vsmdb.storage.groups import groups_holding
 from vsmdb.storage.manifest import File
 from vsmdb.storage.parquet import holds_any
-from vsmdb.storage.sql import statement
+from vsmdb.storage.sql import literal, statement
 from vsmdb.weight.space import Side
-from vsmdb.weight.sparse import SparseRows, runs_of, stacked, starts_of
+from vsmdb.weight.sparse import ENTRY, SparseRows, runs_of, stacked, starts_of
 from vsmdb.weight.weights import Weights
 
 if TYPE_CHECKING:
@@ -49,11 +52,11 @@ class PairWeights(Weights[PairSql]):
 
     def rows_of_pairs(self, pairs: np.ndarray) -> SparseRows:
         """The weights of distinct rows of x and y, with the offered patterns."""
+        if len(pairs) == 1:
+            return self._row_of_pair(*pairs[0])
         places, (x, y) = np.arange(len(pairs), dtype=np.int32), pairs.T
-        condition = f"x = {x[0]} AND y = {y[0]}" if len(pairs) == 1 else "(x, y) IN (SELECT x, y FROM wanted)"
-        links = self.sql.links(
-            self.sql.tables.cells, f"x BETWEEN {x.min()} AND {x.max()} AND {condition}", partial(_holds, np.unique(x))
-        )
+        condition = f"x BETWEEN {x.min()} AND {x.max()} AND (x, y) IN (SELECT x, y FROM wanted)"
+        links = self.sql.links(self.sql.tables.cells, condition, partial(_holds, np.unique(x)))
         cells = statement("pairs/offered_cells", patterns=generalised("links"), offered=self.sql.offered(Side.CONTEXT))
         marginals = statement("pairs/pair_marginals", links="links")
         targets = f"SELECT id, n::DOUBLE AS n FROM ({marginals}) JOIN wanted USING (x, y)"
@@ -99,6 +102,27 @@ class PairWeights(Weights[PairSql]):
         else:
             links = f"FROM {self.sql.links(self.sql.tables.cells, ' AND '.join([f'flipped = {flipped}', *tests]))}"
         return f"SELECT x, y, sum(n)::BIGINT AS n FROM ({links}) GROUP BY x, y"
+
+    def _row_of_pair(self, x: int, y: int) -> SparseRows:
+        """The same for one pair, whose few links are counted here in less time than DuckDB takes to plan it."""
+        cells, counts, patterns = self.sql.tables.cells, Counter[tuple[int, ...]](), self.keys(Side.CONTEXT)
+        for group in groups_holding(self.version, cells, np.array([x]), second=y):
+            xs, ys, *columns = group.arrays(*cells.columns)
+            rows = np.flatnonzero((xs == x) & (ys == y))
+            for flipped, *between, n in np.column_stack([column[rows] for column in columns]).tolist():
+                for shape in product(*([word] if word == ABSENT else [word, WILDCARD] for word in between)):
+                    counts[flipped, *shape] += n
+        ids, n = (
+            patterns.ids_of(np.array(list(counts), np.int32).reshape(-1, 4)),
+            np.array(list(counts.values()), float),
+        )
+        if not (kept := (ids >= 0) & (n > 0)).any():
+            return stacked([np.empty(0, ENTRY)])
+        own = table_of({"context_id": ids[kept].astype(np.int32), "n": n[kept]})
+        weighted = self.sql.own_weights(
+            "SELECT 0 AS target_id, * FROM own", targets=f"SELECT 0 AS id, {literal(n.sum())} AS n"
+        )
+        return self._fetch_rows(weighted, Side.TARGET, np.zeros(1, np.int32), own=own)
 
     def _rows_by_sql(self, side: Side, ids: np.ndarray) -> SparseRows:
         parts = self.keys(side).parts[ids]

@@ -1,5 +1,6 @@
 """Relational similarity from patterns and word vectors together, as patterns alone are thin on a small corpus."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,3 +37,21 @@ def word_parts(
         * (a.complete & b.complete)
         * (-_SHARE / _WHOLE),
     }
+
+
+def words_ceiling(
+    examples: Sequence[tuple[Shape, np.ndarray, np.ndarray]], x: np.ndarray, y: np.ndarray, shapes: Shape
+) -> np.ndarray:
+    """A cheap upper bound on the mean of `word_parts` over examples, for the pairs of the words at `x` and `y`.
+
+    Each example is its shape and the cosines of its two words with all words.
+    """
+    along_offsets = (
+        np.mean([(with_y - with_x) / shape.offset_length for shape, with_x, with_y in examples], axis=0) / _WHOLE
+    )
+    like_x = np.mean([with_x for _, with_x, _ in examples], axis=0) * (_SHARE / _WHOLE)
+    ceilings = along_offsets.take(y)
+    ceilings -= along_offsets.take(x)
+    ceilings /= shapes.offset_length
+    ceilings += like_x.take(x)
+    return ceilings

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from vsmdb.errors import FitError, require_choice
+from vsmdb.query.dense import dot_products
 from vsmdb.query.objectives import MEAN, Objective
-from vsmdb.query.pairs.blend import PATTERN_SHARE, Shape, word_parts
+from vsmdb.query.pairs.blend import PATTERN_SHARE, Shape, word_parts, words_ceiling
 from vsmdb.query.pairs.open_reader import OpenReader
 from vsmdb.query.ranking import DECIMALS, Match, contenders, ranked
 from vsmdb.query.reader import MODES, SHARE_DECIMALS, Probe, Query, Reader, rounded
@@ -119,18 +120,25 @@ class PairReader(OpenReader):
         return parts | {"patterns": PATTERN_SHARE * patterns}
 
     def _blended_search(self, probes: list[Probe], k: int | None, allowed: np.ndarray) -> list[Match]:
-        vectors, x_rows, y_rows, shapes = self._offered_geometry
-        from_words = np.zeros(len(allowed))
-        for pair in self._word_ids(probes):
-            own = self._word_vectors(pair)
-            with_x, with_y = own @ vectors.T
-            cosines = (with_x.take(x_rows), with_x.take(y_rows), with_y.take(x_rows), with_y.take(y_rows))
-            for part in word_parts(Shape.of(own[:1], own[1:]), shapes, *cosines).values():
-                from_words += part
-        from_words /= len(probes)
-        ceilings, exact = self._pattern_cosines(probes)
-        ceilings = np.where(allowed, from_words + PATTERN_SHARE * ceilings, -np.inf)
-        return ranked(self.keys, *contenders(ceilings, lambda ids: from_words[ids] + PATTERN_SHARE * exact(ids), k), k)
+        vectors, x, y, shapes = self._offered_geometry
+        examples = [
+            (Shape.of(own[:1], own[1:]), *dot_products(own, vectors, self.weights.version.budget))
+            for own in map(self._word_vectors, self._word_ids(probes))
+        ]
+        pattern_ceilings, pattern_cosines = self._pattern_cosines(probes)
+
+        def exact(ids: np.ndarray) -> np.ndarray:
+            shape, total = Shape(*(values[ids] for values in shapes)), np.zeros(len(ids))
+            for own, with_x, with_y in examples:
+                total += sum(
+                    word_parts(own, shape, with_x[x[ids]], with_x[y[ids]], with_y[x[ids]], with_y[y[ids]]).values()
+                )
+            return total / len(examples) + PATTERN_SHARE * pattern_cosines(ids)
+
+        ceilings = words_ceiling(examples, x, y, shapes)
+        ceilings += PATTERN_SHARE * pattern_ceilings
+        ceilings[~allowed] = -np.inf
+        return ranked(self.keys, *contenders(ceilings, exact, k), k)
 
     def _pattern_cosines(self, probes: list[Probe]) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
         """For each offered pair, a ceiling on its mean cosine with the probes, and a way to the exact value."""
