@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
+from duckdb.sqltypes import VARCHAR
 
 from vsmdb.query.concordance import concordance
 from vsmdb.query.questions import Options, ask
@@ -47,7 +48,7 @@ def register_functions(connection: "DuckDBPyConnection", versions: Mapping[str, 
         version, _, space = address.partition(".")
         return json.dumps(_rows(versions[version], space, method, json.loads(arguments)))
 
-    connection.create_function("vsmdb_rows", rows, ["VARCHAR", "VARCHAR", "VARCHAR"], "VARCHAR")
+    connection.create_function("vsmdb_rows", rows, [VARCHAR, VARCHAR, VARCHAR], VARCHAR)
 
 
 def _rows(readers: Readers, space: str, method: str, arguments: dict[str, Any]) -> list[dict[str, Any]]:
@@ -68,7 +69,7 @@ def _function(versions: Mapping[str, Readers], result: pa.DataType) -> Callable[
         for row, setting in enumerate(settings):
             if None not in queries[row]:  # NULL in, NULL out
                 alike[setting].append(row)
-        answers = [None] * len(queries)
+        answers: list[Any] = [None] * len(queries)
         for (name, address, is_transposed, *options), rows in alike.items():
             version, _, space_name = address.partition(".")
             reader = versions[version].reader(space_name, Side.CONTEXT if is_transposed else Side.TARGET)

@@ -192,7 +192,7 @@ class Reader:
         flat = [probe for query in probes for probe in query]
         vectors = self.layers.take(self.layers.rows_of([probe if isinstance(probe, int) else -1 for probe in flat]))
         if others := {probe: None for probe in flat if not isinstance(probe, int)}:
-            made = dict(zip(others, self._made_vectors(list(others)), strict=True))
+            made: dict[Probe, np.ndarray] = dict(zip(others, self._made_vectors(list(others)), strict=True))
             for place, probe in enumerate(flat):
                 vectors[place] = made.get(probe, vectors[place])
         return vectors.reshape(len(probes), -1, self.layers.dim)

@@ -1,7 +1,13 @@
 """The memory budget: how much private memory the process may use, and how work shares it."""
 
+import ctypes
+import mmap
+import platform
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -18,7 +24,7 @@ _MOST_THREADS = 8
 _TIGHT = 800 * MB
 
 # The least that each kind of work needs: a fixed part, and a part for each word of the store.
-_NEEDS = {"querying": (200 * MB, 40), "writing": (400 * MB, 100)}
+_NEEDS = {"querying": (200 * MB, 40), "writing": (450 * MB, 100)}
 
 
 @dataclass(frozen=True)
@@ -38,9 +44,18 @@ class Budget:
         """A fraction of the bytes that are left once the libraries are loaded."""
         return int((self.total - _INTERPRETER) * fraction)
 
+    def room_for(self, fraction: float) -> int:
+        """The same share, or less where the system shows that the process has already grown past the estimate."""
+        self.tidy()
+        with suppress(OSError):
+            _, resident, shared, *_ = map(int, Path("/proc/self/statm").read_text().split())
+            return min(self.share(fraction), int(0.6 * (self.total - (resident - shared) * mmap.PAGESIZE)))
+        return self.share(fraction)
+
     def tidy(self) -> None:
         """Hand freed memory back to the system, if the budget has no room for the allocators' reserves."""
         if self.total < _TIGHT:
+            _limit_malloc_reserves()
             pa.default_memory_pool().release_unused()
             pa.system_memory_pool().release_unused()
 
@@ -52,6 +67,14 @@ class Budget:
                 f"a memory budget of {self.total / MB:g}MB is too small for {work} this store; "
                 f"the least that would do is {least}MB"
             )
+
+
+@cache
+def _limit_malloc_reserves() -> None:
+    """Left alone, glibc keeps up to 64 MB of freed memory for each thread."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting in (-1, -3):  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
+            ctypes.CDLL(None).mallopt(setting, 2 << 20)
 
 
 def _bytes_in(memory: str | int) -> int:

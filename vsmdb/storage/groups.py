@@ -27,7 +27,7 @@ class _Footer:
             spans = (group.column(column).statistics for group in groups)
             self._spans[column] = np.array([(span.min_raw, span.max_raw) for span in spans]).T
         firsts, lasts = self._spans[column]
-        return ids.searchsorted(firsts) < ids.searchsorted(lasts, side="right")
+        return np.searchsorted(ids, np.asarray(firsts)) < np.searchsorted(ids, np.asarray(lasts), side="right")
 
 
 class RowGroup(NamedTuple):

@@ -32,7 +32,7 @@ class Version:
         return self._followed_by(Snapshot.latest(self.folder, self.snapshot))
 
     def scratch(self, share: float) -> Scratch:
-        return Scratch(self.folder, self.budget.share(share))
+        return Scratch(self.folder, self.budget.room_for(share) if share else 0)
 
     def _load_vocabulary(self) -> Vocabulary:
         vocabulary = Vocabulary(self.snapshot)

@@ -20,7 +20,6 @@ from vsmdb.weight.cell_views import CellSql
 from vsmdb.weight.space import Side
 from vsmdb.weight.sparse import ENTRY, SparseRows, positions_in, starts_of
 
-
 _ROOM_FOR_STRIPES = 300 * MB
 
 

@@ -104,6 +104,6 @@ def _spelling_index(draft: Draft, keys: Keys, ids: np.ndarray, vectors: np.ndarr
     sums, present = np.zeros(vectors.shape[1]), 0
     for slab in slices(len(ids), _SLAB):
         sums += unit_rows(vectors[slab]).sum(axis=0)
-        present += np.count_nonzero(lengths(vectors[slab]))
+        present += int(np.count_nonzero(lengths(vectors[slab])))
     centre = (sums / present).astype(np.float32)
     return write_index(draft.commit, keys, ids, centre, lambda part: centred(vectors[part], centre))

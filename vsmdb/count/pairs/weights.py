@@ -135,7 +135,9 @@ class PairWeights(Weights[PairSql]):
     def _weigh_matrix(self, lease: Lease) -> Arrays:
         pairs, width = self.keys(Side.TARGET), len(self.keys(Side.CONTEXT).counts)
         blocks = [pairs.parts[block] for block in runs_of(np.cumsum(pairs.counts), _BLOCK_LINKS)]
-        lengths, squares, column_squares = [np.empty(0, np.int64)], [np.empty(0)], np.zeros(width)
+        lengths: list[np.ndarray] = [np.empty(0, np.int64)]
+        squares: list[np.ndarray] = [np.empty(0)]
+        column_squares = np.zeros(width)
         with (lease.path / "entries").open("wb") as file, progress("Weighting", len(blocks)) as advance:
             for rows in stream(self.rows_of_pairs, blocks, self.version.budget.threads):
                 file.write(rows.entries.view(np.uint8).data)

@@ -50,7 +50,7 @@ def best_mapping(
     queries = [((a[i], a[j]), (b[p], b[q])) for i, j in source_pairs for p, q in target_pairs]
     scores = np.zeros((len(source_pairs), size, size))
     found = [score or 0.0 for score in reader.similarities(queries, mode, unknown)]
-    scores[:, *zip(*target_pairs, strict=True)] = np.reshape(found, (len(source_pairs), -1))
+    scores[:, ~np.eye(size, dtype=bool)] = np.reshape(found, (len(source_pairs), -1))
 
     orders = np.fromiter(chain.from_iterable(permutations(range(size))), np.int8).reshape(-1, size)
     totals = sum(table[orders[:, i], orders[:, j]] for table, (i, j) in zip(scores, source_pairs, strict=True))

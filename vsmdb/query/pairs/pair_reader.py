@@ -121,7 +121,7 @@ class PairReader(OpenReader):
 
     def _blended_search(self, probes: list[Probe], k: int | None, allowed: np.ndarray) -> list[Match]:
         vectors, x, y, shapes = self._offered_geometry
-        examples = [
+        examples: list[Any] = [
             (Shape.of(own[:1], own[1:]), *dot_products(own, vectors, self.weights.version.budget))
             for own in map(self._word_vectors, self._word_ids(probes))
         ]
