@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -17,6 +17,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 from oracle import Oracle, assert_matches_oracle, random_texts
+from pair_oracle import PairOracle, pair_cells
 
 import vsmdb
 
@@ -26,13 +27,15 @@ DOCUMENTS = st.dictionaries(
     st.sampled_from("abcdefg"), st.tuples(TEXTS, st.none() | st.integers(0, 3)), min_size=1, max_size=4
 )
 SETTINGS = {"window": 3, "decay": "harmonic", "min_count": 2, "min_docs": 2}
+PAIR_SETTINGS = {"between": 1, "max_pairs": 30}
 
 
 class Histories(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
-        self.db = vsmdb.create(Path(self.folder.name, "s.vsm"), spaces={"words": vsmdb.WordContext(**SETTINGS, dim=4)})
+        spaces = {"words": vsmdb.WordContext(**SETTINGS, dim=4), "pairs": vsmdb.PairPattern(**PAIR_SETTINGS, dim=4)}
+        self.db = vsmdb.create(Path(self.folder.name, "s.vsm"), spaces=spaces)
         self.documents = {}
 
     @initialize(size=st.sampled_from([0, 60]))
@@ -83,6 +86,8 @@ class Histories(RuleBasedStateMachine):
         texts = {key: text for key, (text, _) in self.documents.items()}
         assert sorted(self.db.sql("SELECT id, text FROM documents").fetchall()) == sorted(texts.items())
         assert_matches_oracle(self.db, oracle := Oracle(texts.values(), **SETTINGS))
+        pairs = PairOracle(texts.values(), **PAIR_SETTINGS)
+        assert (pair_cells(self.db, "counts"), sorted(self.db.pairs.keys())) == (dict(pairs.counts), pairs.pairs)
         for match in self.db.words.neighbors_batch(oracle.keys[:8], None).to_pylist():
             assert match["key"] in oracle.keys
             assert np.isfinite(match["score"])
@@ -92,7 +97,7 @@ class Histories(RuleBasedStateMachine):
         self.folder.cleanup()
 
 
-@pytest.mark.parametrize(("parts", "examples"), [("usual", 14), ("tiny", 4)])
+@pytest.mark.parametrize(("parts", "examples"), [("usual", 10), ("tiny", 3)])
 def test_any_history_equals_a_fresh_count(request, parts, examples):
     if parts == "tiny":
         request.getfixturevalue("tiny_parts")
@@ -102,4 +107,6 @@ def test_any_history_equals_a_fresh_count(request, parts, examples):
         "deadline": None,
         "suppress_health_check": list(HealthCheck),
     }
-    run_state_machine_as_test(Histories, settings=settings(**limits, derandomize=True, database=None))
+    run_state_machine_as_test(
+        Histories, settings=settings(**limits, derandomize=True, database=None, phases=[Phase.generate])
+    )

@@ -5,6 +5,7 @@ import pytest
 from pair_oracle import STOP_WORDS, random_sentences
 
 import vsmdb
+from vsmdb.storage.tables import TOKENS
 
 WORD, GAP, CLOSE = r"\b\w+\b", r"[,.]? ", r",? "
 CONTENT = rf"\b(?!(?:{'|'.join(STOP_WORDS)})\b)\w+\b"
@@ -32,6 +33,8 @@ def test_lines_are_those_that_a_scan_of_the_text_finds(store, request, parts):
         (("w1", "w4"), {}, [rf"\b({a}{between}{b})\b" for a, b in (("w1", "w4"), ("w4", "w1")) for between in BETWEEN]),
         ("w0:w1", {"pattern": "Y * X"}, [rf"\b(w1{BETWEEN[1]}w0)\b"]),
         ("X of * Y", {}, [f"({CONTENT}{CLOSE}of{BETWEEN[1]}{CONTENT})"]),
+        ("w0 * w2", {}, [rf"\b(w0{GAP}{WORD}{GAP}w2)\b"]),
+        ("?:w3", {"pattern": "X of Y"}, [rf"({CONTENT}{CLOSE}of{CLOSE}w3)\b"]),
         ("Y X", {}, [f"({CONTENT}{CLOSE}{CONTENT})"]),
     ]:
         spans = {
@@ -56,6 +59,22 @@ def test_a_line_has_the_original_spelling_with_id_and_metadata(db):
     assert db.concordance("émile violin", width=2)[0][1:4] == ("", "Émile’s VIOLIN", ", ")
     assert [line.id for line in db.concordance("violin", where="year > 1950")] == ["b"]
     assert db.concordance("bow violin") == []
+
+
+def test_no_match_joins_two_documents_across_skipped_row_groups(store, monkeypatch):
+    monkeypatch.setitem(vars(TOKENS), "group_rows", 8)
+    db = store(["pad " * 5 + "beta. Pad alpha", "pad " * 8 + "beta pad pad", "beta" + " pad" * 7 + " alpha"])
+    assert db.concordance("alpha beta") == []
+
+
+def test_given_tokens_and_stems_can_be_asked_for_as_they_are_stored(store):
+    db = store([["leaves", "at", "10:30", "sharp"], "Released organisers"], vsmdb.Analyzer(stem=True))
+    for query, match in [
+        ("10:30", "10:30"),
+        ("10:30:sharp", "10:30 sharp"),
+        ("releas organis", "Released organisers"),
+    ]:
+        assert [line.match for line in db.concordance(query)] == [match]
 
 
 def test_only_the_documents_needed_are_read(store, tiny_parts):

@@ -56,6 +56,16 @@ def before_each_step(monkeypatch, hook):
     return steps
 
 
+def copy_as_it_is(source, destination):
+    """Zarr may rename one of its temporary files meanwhile."""
+
+    def copy(a, b):
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copy(a, b)
+
+    shutil.copytree(source, destination, copy_function=copy)
+
+
 def state(path):
     with vsmdb.open(path) as db:
         info = db.info()
@@ -109,7 +119,7 @@ def trial(request, base, tmp_path, monkeypatch):
 def test_the_disk_as_a_kill_would_leave_it_at_every_step(trial, base, tmp_path, monkeypatch):
     code, outcomes, _ = trial
     with vsmdb.open(path := shutil.copytree(base, tmp_path / "s")) as db, monkeypatch.context() as patches:
-        steps = before_each_step(patches, lambda step, *_: shutil.copytree(path, tmp_path / f"at{step}"))
+        steps = before_each_step(patches, lambda step, *_: copy_as_it_is(path, tmp_path / f"at{step}"))
         exec(code, {"db": db})
     found = [assert_recovers(tmp_path / f"at{step + 1}", outcomes) for step in range(len(steps))]
     assert found == sorted(found)

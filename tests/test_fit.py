@@ -92,7 +92,7 @@ def test_the_transpose_uses_the_same_weights_and_the_other_factor(store):
         assert dict(db.words.T.neighbors("w3", None, mode=mode)) == pytest.approx(expected, abs=1e-4)
 
 
-def test_subwords_blend_in_the_mean_vectors_of_character_ngrams(store):
+def test_subwords_blend_in_the_other_words_that_share_an_ngram(store):
     spellings = dict(
         zip(
             (f"w{n}" for n in range(12)),
@@ -110,11 +110,13 @@ def test_subwords_blend_in_the_mean_vectors_of_character_ngrams(store):
         return [f"<{word}>"[start : start + size] for size in range(3, 7) for start in range(len(word) + 3 - size)]
 
     def spelt(word):
-        holders = [[row for row, other in enumerate(words) if gram in grams(other)] for gram in grams(word)]
-        return unit(sum(plain[rows].mean(axis=0) for rows in holders if rows)[None])[0]
+        holders = [
+            [row for row, other in enumerate(words) if gram in grams(other) and other != word] for gram in grams(word)
+        ]
+        return unit(sum((plain[rows].sum(axis=0) / len(rows) ** 0.8 for rows in holders if rows), np.zeros(6))[None])[0]
 
     db.fit(subwords=True)
-    assert db.words.vector_batch(words) == pytest.approx(plain + 0.6 * np.array(list(map(spelt, words))), abs=1e-4)
+    assert db.words.vector_batch(words) == pytest.approx(plain + 0.5 * np.array(list(map(spelt, words))), abs=1e-4)
     assert db.words.vector("Talking") == pytest.approx(spelt("talking"), abs=1e-4)
     assert db.words.neighbors("zebras")[0].key == "zebra"
     for unknown in (lambda: db.words.neighbors("qqq"), lambda: db.words.neighbors("talking", mode="sparse")):

@@ -86,6 +86,29 @@ def test_updates_are_exact_and_never_return_a_pair_that_is_gone(store, request, 
         db.compact()
 
 
+def test_a_delete_that_only_removes_pairs(store):
+    db = store(["dog bites man", "cat eats fish"], spaces=spaces())
+    db.fit()
+    db.delete("#2")
+    assert {word for pair in db.pairs.keys() for word in pair} == {"dog", "bites", "man"}
+
+
+def test_patterns_pass_through_the_analyzer(store):
+    analyzer = vsmdb.Analyzer(stem=True, terms=["hong kong"])
+    db = store(["Lee's films, made in Hong Kong cheaply"], analyzer, spaces())
+    assert db.pairs.instances("X's Y", x="Lee") == db.pairs.instances("x, y", x="lee") == [("lee", "film", "X Y", 1)]
+    (link,) = db.pairs.instances("X in Hong Kong Y")
+    assert db.pairs.instances(link.pattern) == [("made", "cheapli", "X in hong_kong Y", 1)]
+
+
+def test_no_evidence_gives_no_neighbours_and_no_mapping(store):
+    db = store([*FACTS, "zork", "lonely"], spaces=spaces())
+    db.fit()
+    assert db.pairs.neighbors("zork:lonely") == []
+    with pytest.raises(vsmdb.Error, match="cannot be mapped"):
+        db.pairs.mapping(["zork", "lonely"], ["rome", "italy"])
+
+
 def test_the_space_can_be_added_from_stored_tokens(store):
     db = store(texts := random_sentences(3), ANALYZER)
     db.delete("#1")

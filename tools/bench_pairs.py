@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from corpora import documents, linked_copy
 from measuring import VSMDB, mean_seconds, median_seconds, print_header, print_row, shown, timed, watch
 
 import vsmdb
@@ -49,6 +50,12 @@ class Measurements:
             shutil.rmtree(path := self.work / "bounded.vsm", ignore_errors=True)
             usage = watch(self.work, *VSMDB, "build", path, self.corpus, "--spaces", "words,pairs", "--memory", budget)
             print_row("build `words` and `pairs` on wiki-a", budget, shown(usage.seconds), usage)
+
+    def update(self) -> None:
+        unseen = list(documents(self.data / "corpora/wiki-b.jsonl.zst"))
+        with linked_copy(self.db.path) as db:
+            seconds = median_seconds(lambda start: (db.add(unseen[start::100]), db.pairs.neighbors(PAIRS[0])), range(3))
+        print(f"\nAdding 1% to `words` and `pairs`, with the next pair query: {shown(seconds)}")
 
     def quality(self) -> None:
         def row(name: str, mode: str) -> None:
@@ -120,7 +127,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--only", default="build,quality,examples,neighbors,lookups,memory")
+    parser.add_argument("--only", default="build,update,quality,examples,neighbors,lookups,memory")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     measurements = Measurements(arguments.shared.resolve() / "data", arguments.work.resolve())

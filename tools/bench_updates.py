@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from corpora import documents
+from corpora import documents, linked_copy
 from measuring import VSMDB, Usage, mean_seconds, print_header, print_race, print_row, shown, timed, watch
 from tenfold import write_tenfold
 
@@ -61,21 +61,13 @@ class Measurements:
         ends = np.cumsum([len(document["text"]) for document in unseen]).searchsorted(size * np.arange(7))
         return [[each | {"id": "new " + each["id"]} for each in unseen[a:b]] for a, b in pairwise(ends)]
 
-    def copy(self, store: Path) -> vsmdb.Database:
-        """Files never change, so links will do."""
-        shutil.rmtree(path := self.work / "copy.vsm", ignore_errors=True)
-        shutil.copytree(
-            store, path, copy_function=lambda a, b: Path(b).hardlink_to(a), ignore=shutil.ignore_patterns("cache")
-        )
-        return vsmdb.open(path)
-
     def update_seconds(self, store: Path, mode: str) -> tuple[float, float]:
         """Medians for adding and for deleting 1%, each on a fresh copy and with the next query, after a warm-up."""
         adds, deletes = [], []
         for round_number, batch in enumerate(self.hundredths):
-            with self.copy(store) as db:
+            with linked_copy(store) as db:
                 adds.append(timed(lambda db=db, batch=batch: (db.add(batch), db.words.neighbors("violin", mode=mode))))
-            with self.copy(store) as db:
+            with linked_copy(store) as db:
                 ids = [each["id"] for each in documents(self.corpus)][round_number::100]
                 deletes.append(timed(lambda db=db, ids=ids: (db.delete(ids), db.words.neighbors("violin", mode=mode))))
         return statistics.median(adds[1:]), statistics.median(deletes[1:])
@@ -98,7 +90,7 @@ class Measurements:
     def refit(self) -> None:
         seconds = {}
         for cold in (False, True):
-            with self.copy(self.work / "wiki-a.vsm") as db:
+            with linked_copy(self.work / "wiki-a.vsm") as db:
                 db.add(list(documents(self.data / "corpora/wiki-b.jsonl.zst"))[::10])
                 seconds[cold] = timed(lambda db=db, cold=cold: db.fit(cold=cold))
         print_header("job", "time", "against", "its time", "times faster")
@@ -108,7 +100,7 @@ class Measurements:
         def neighbours(db: vsmdb.Database) -> list[set[str]]:
             return [{match.key for match in db.words.neighbors(word)} for word in words]
 
-        with vsmdb.open(self.work / "wiki-a.vsm") as old, self.copy(old.path) as db:
+        with vsmdb.open(self.work / "wiki-a.vsm") as old, linked_copy(old.path) as db:
             db.add_files(self.data / "corpora/wiki-b.jsonl.zst")
             before, after = (dict(each.sql("SELECT word, n FROM vocabulary").fetchall()) for each in (old, db))
             words = random.Random(0).sample(
@@ -133,7 +125,7 @@ class Measurements:
             return {name: min(mean_seconds(ask, words) for _ in range(3)) for name, ask in asks.items()}
 
         texts = (each["text"].split("\n\n")[0] for each in documents(self.data / "corpora/wiki-b.jsonl.zst"))
-        with self.copy(self.work / "wiki-a.vsm") as db:
+        with linked_copy(self.work / "wiki-a.vsm") as db:
             words = random.Random(0).sample(db.words.keys(), 100)
             commit = mean_seconds(db.add, [next(texts) for _ in range(1000)])
             segments, split = db.info()["segments"], query_seconds(db)

@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,3 +24,10 @@ def write_tokenised(corpus: Path, output: Path) -> Path:
         paragraphs = (paragraph for document in documents(corpus) for paragraph in document["text"].split("\n\n"))
         output.write_text("".join(" ".join(analyzer.words(paragraph)) + "\n" for paragraph in paragraphs), "utf-8")
     return output
+
+
+def linked_copy(store: Path) -> vsmdb.Database:
+    """A store to change freely. Files never change, so links will do."""
+    shutil.rmtree(path := store.with_name("copy.vsm"), ignore_errors=True)
+    shutil.copytree(store, path, copy_function=os.link, ignore=shutil.ignore_patterns("cache"))
+    return vsmdb.open(path)

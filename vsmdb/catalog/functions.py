@@ -52,7 +52,7 @@ def register_functions(connection: "DuckDBPyConnection", versions: Mapping[str, 
 
 
 def _rows(readers: Readers, space: str, method: str, arguments: dict[str, Any]) -> list[dict[str, Any]]:
-    if next(iter(arguments.values())) is None:  # NULL in, nothing out
+    if next(iter(arguments.values())) is None and arguments.get("pattern") is None:  # NULL in, nothing out
         return []
     call = getattr(space_of_version(lambda: readers, space), method) if space else partial(concordance, readers)
     return [row._asdict() | ({"key": str(row.key)} if isinstance(row, Match) else {}) for row in call(**arguments)]

@@ -57,13 +57,13 @@ def _print_table(columns: Sequence[str], rows: Rows) -> None:
         for column in zip(columns, *first, strict=True)
     ]
     for row in chain([columns], first, rows):
-        cells = [(_shown(cell), right, width) for cell, right, width in zip(row, numeric, widths, strict=True)]
-        padded = [
-            pad + text if right else text + pad
-            for text, right, width in cells
-            for pad in [" " * (width - _width(text))]
-        ]
-        sys.stdout.write("  ".join(padded).rstrip() + "\n")
+        cells = (_padded(*cell) for cell in zip(map(_shown, row), widths, numeric, strict=True))
+        sys.stdout.write("  ".join(cells).rstrip() + "\n")
+
+
+def _padded(text: str, width: int, to_the_right: bool) -> str:
+    padding = " " * (width - _width(text))
+    return padding + text if to_the_right else text + padding
 
 
 def _print_csv(columns: Sequence[str], rows: Rows) -> None:

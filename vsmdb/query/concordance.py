@@ -51,9 +51,9 @@ def concordance(
     require_integer("width", width, 0, 10_000)
     templates = templates_for(notation, query, near, distance, pattern)
     words = sorted({word for word in templates[0].slots if word >= 0}, key=notation.words.counts.__getitem__)
-    lists = [_docs_with(version, word) for word in words[:_RAREST_WORDS]] + (
-        [] if where is None else [docs_where(version, where)]
-    )
+    lists = [_docs_with(version, word) for word in words[:_RAREST_WORDS]]
+    if where is not None:
+        lists.append(docs_where(version, where))
     if not lists:
         lists = [all_docs(version)]
     docs = reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), lists)
@@ -92,17 +92,13 @@ def _spans(
         doc, gaps, starts, lengths = columns
         found: set[Span] = set()
         for template in templates:
-            if len(first := template.starts(words, gaps, stop_ids) + template.keyword.start):
+            if len(first := template.starts(words, gaps, stop_ids)):
+                # The carried tokens need not be this group's neighbours, as groups are skipped.
+                first = first[doc[first] == doc[first + len(template.slots) - 1]] + template.keyword.start
                 first = first[docs[np.minimum(docs.searchsorted(doc[first]), len(docs) - 1)] == doc[first]]
                 last = first + len(template.keyword) - 1
-                found.update(
-                    zip(
-                        doc[first].tolist(),
-                        starts[first].tolist(),
-                        (starts[last] + lengths[last]).tolist(),
-                        strict=True,
-                    )
-                )
+                spans = np.column_stack([doc[first], starts[first], starts[last] + lengths[last]])
+                found.update((number, start, stop) for number, start, stop in spans.tolist())
         yield from sorted(found - recent)
         recent = found
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsmdb.count.pairs.notation import Notation, looks_like_pair, looks_like_pattern
+from vsmdb.count.pairs.notation import Notation, looks_like_pattern
 from vsmdb.count.pairs.tables import ABSENT, MOST_BETWEEN, WILDCARD
 from vsmdb.errors import SettingError, require_integer
 from vsmdb.text.gap_kinds import PARAGRAPH, SENTENCE
@@ -41,10 +41,11 @@ def templates_for(
     """Alternatives that all have the same words. `query` is a word, a phrase, a pair or a pattern."""
     if looks_like_pattern(query) and pattern is None:
         query, pattern = None, query
-    if pattern is not None or looks_like_pair(query):
+    if pattern is not None or _is_pair(notation, query):
         if near is not None:
             raise SettingError("near goes with a word or a phrase, not with a pair or a pattern")
-        return _links(notation, (CONTENT, CONTENT) if query is None else notation.pair_ids(query), pattern)
+        words = [None, None] if query is None else notation.pair_words(query, open_slots=1)
+        return _links(notation, notation.slots(words, CONTENT), pattern)
     phrase = _phrase(notation, query)
     if near is None:
         return [Template(phrase, range(len(phrase)), PARAGRAPH)]
@@ -57,16 +58,27 @@ def templates_for(
     return templates
 
 
+def _is_pair(notation: Notation, query: Any) -> bool:
+    """A colon between two words makes a pair. Elsewhere, as in a longer phrase, it is punctuation."""
+    if not isinstance(query, str):
+        return isinstance(query, tuple | list)
+    try:
+        words = notation.pair_words(query, open_slots=1)
+    except SettingError:
+        return False
+    return not notation.is_stored(query) and all(word is None or len(notation.sequence(word)) == 1 for word in words)
+
+
 def _phrase(notation: Notation, text: Any) -> tuple[int, ...]:
-    if (whole := notation.words.find(text)) is not None:
+    if (whole := notation.words.find(text)) is not None and "*" not in text:
         return (whole,)
-    words = notation.analyzer.words(text)
-    if not 1 <= len(words) <= _MOST_WORDS:
-        raise SettingError(f"a concordance needs 1 to {_MOST_WORDS} words; {text!r:.60} has {len(words)}")
-    return tuple(map(notation.word_id, words if len(words) > 1 else [text]))
+    words = notation.sequence(text)
+    if not any(words) or len(words) > _MOST_WORDS:
+        raise SettingError(f"a concordance needs 1 to {_MOST_WORDS} words; got {text!r:.60}")
+    return tuple(notation.slots(words))
 
 
-def _links(notation: Notation, pair: tuple[int, int], pattern: str | None) -> list[Template]:
+def _links(notation: Notation, pair: list[int], pattern: str | None) -> list[Template]:
     if pattern is None:
         shapes = [(flipped, *[WILDCARD] * length) for flipped in (0, 1) for length in range(MOST_BETWEEN + 1)]
     else:

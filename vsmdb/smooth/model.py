@@ -73,16 +73,19 @@ class Model:
         keys, centre = self._weights.keys(Side.TARGET), self.array("centre").whole()
 
         def blend(slab: slice) -> None:
-            vectors[slab] = centred(vectors[slab], centre) + SPELLING_SHARE * self.from_spelling(keys.names(ids[slab]))
+            spelt = self.from_spelling(keys.names(ids[slab]), self.fitted_positions(Side.TARGET)[ids[slab]])
+            vectors[slab] = centred(vectors[slab], centre) + SPELLING_SHARE * spelt
 
         # A word brings some ten n-grams of its own, each with a vector and a working copy.
         budget = self._version.budget
         step = max(256, min(budget.share(0.3) // (budget.threads * 40 * vectors.strides[0]), 4 * _SLAB))
         run_all(blend, slices(len(ids), step), budget.threads)
 
-    def from_spelling(self, words: Sequence[str]) -> np.ndarray:
+    def from_spelling(self, words: Sequence[str], own_rows: np.ndarray | None = None) -> np.ndarray:
         index = (self.array(name) for name in ("ngram_hash", "ngram_row", "plain"))
-        return spelling_vectors(words, *index, present=self.present_targets())
+        return spelling_vectors(
+            words, np.full(len(words), -1) if own_rows is None else own_rows, *index, present=self.present_targets()
+        )
 
     def present_targets(self) -> np.ndarray:
         """By row of the left factor, whether the space still offers its key."""

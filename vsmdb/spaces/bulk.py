@@ -76,7 +76,7 @@ def _sparse_rows(reader: Reader, queries: Queries, unknown: str) -> Any:
 
 
 def key_text(key: Any) -> str | None:
-    return ":".join(key) if isinstance(key, tuple | list) else key
+    return ":".join("" if is_missing(word) else word for word in key) if isinstance(key, tuple | list) else key
 
 
 def _key_table(question: str, queries: Queries) -> pa.Table:

@@ -43,6 +43,7 @@ class PairSpace(Space):
     ) -> list[Match]:
         """The pairs most like the examples on average. With `repeats`, also those that share a word with one."""
         reader, examples = self._pair_reader, listed(examples)
+        require_flag("repeats", repeats)
         if not examples:
             raise SettingError("more_like needs at least one example pair")
         among = np.ones(len(reader.keys.counts), bool) if repeats else None

@@ -40,10 +40,8 @@ def count_links(
         def combined(places: np.ndarray) -> pa.Table:
             links = links_around(occurrences.stream, breaks, is_stop, batch.word_ids, places, np.array(reaches))
             columns, n = distinct_rows(links)
-            rows = (
-                filed(columns) | {f"w{slot + 1}": columns[BETWEEN + slot] for slot in range(3)} | {"n": n * batch.sign}
-            )
-            return table_of(rows).select(list(table.columns))
+            in_between = {f"w{slot + 1}": columns[BETWEEN + slot] for slot in range(3)}
+            return table_of(filed(columns) | in_between | {"n": n * batch.sign}).select(list(table.columns))
 
         def run(words: slice) -> Iterator[pa.Table]:
             places = occurrences.places[occurrences.starts[words.start] : occurrences.starts[words.stop]]
@@ -85,9 +83,8 @@ def _marginals(tables: PairTables, cells: Files, fillers: Files, writer: StripeW
         lambda: writer.stripes(tables.contexts, wordless, 0),
         *writer.by_range(tables.contexts, tables.fillers, fillers, of_patterns),
     ]
+    targets = writer.by_range(tables.targets, tables.cells, cells, of_pairs)
     return {
-        tables.targets.name: writer.write(
-            tables.targets, writer.by_range(tables.targets, tables.cells, cells, of_pairs)
-        ),
-        tables.contexts.name: writer.write(tables.contexts, contexts),
+        table.name: writer.write(table, tasks)
+        for table, tasks in [(tables.targets, targets), (tables.contexts, contexts)]
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vsmdb.count.pairs.notation import Notation, Pair, pair_words, pattern_words
+from vsmdb.count.pairs.notation import Notation, Pair
 from vsmdb.errors import UnknownKeyError
 from vsmdb.weight.space import Keys
 
@@ -24,10 +24,7 @@ class NumberedKeys(Keys):
         """The parts of any key whose words the store has, offered or not."""
 
     @abstractmethod
-    def words_of(self, key: Any) -> list[str | None]: ...
-
-    def has_words_of(self, key: Any) -> bool:
-        return all(word is None or self.notation.words.find(word) is not None for word in self.words_of(key))
+    def has_words_of(self, key: Any) -> bool: ...
 
     @abstractmethod
     def _number(self, parts: np.ndarray) -> np.ndarray: ...
@@ -65,8 +62,8 @@ class PairKeys(NumberedKeys):
     def parse(self, key: Any) -> tuple[int, ...]:
         return self.notation.pair_ids(key)
 
-    def words_of(self, key: Any) -> list[str | None]:
-        return pair_words(key)
+    def has_words_of(self, key: Any) -> bool:
+        return all(map(self.notation.knows, self.notation.pair_words(key, open_slots=2)))
 
     def names(self, ids: np.ndarray) -> list[Pair]:
         return self.notation.pairs(*self.parts[ids].T)
@@ -79,8 +76,8 @@ class PatternKeys(NumberedKeys):
     def parse(self, key: Any) -> tuple[int, ...]:
         return self.notation.pattern_ids(key)
 
-    def words_of(self, key: Any) -> list[str | None]:
-        return pattern_words(key, self.notation.most_between)[1]
+    def has_words_of(self, key: Any) -> bool:
+        return all(word is None or self.notation.knows(word) for word in self.notation.pattern_words(key)[1])
 
     def names(self, ids: np.ndarray) -> list[str]:
         return self.notation.patterns(self.parts[ids])

@@ -47,13 +47,16 @@ class PairWeights(Weights[PairSql]):
         return self._memo.get(("keys", side), load)
 
     def why_empty(self) -> str:
-        often = f"min_count={self.settings.min_count} times"
-        return f"no two content words occur together {often} with a positive weight; add text"
+        if self.version.relations.files_by_segment(self.sql.cell_table) and not all(
+            len(self.keys(side).counts) for side in Side
+        ):
+            return "min_count, max_pairs or max_patterns leaves nothing, as keys with equal counts go together"
+        return "no pair of content words has a pattern with a positive weight; add text"
 
     def rows_of_pairs(self, pairs: np.ndarray) -> SparseRows:
         """The weights of distinct rows of x and y, with the offered patterns."""
-        if len(pairs) == 1:
-            return self._row_of_pair(*pairs[0])
+        if len(pairs) <= 1:
+            return self._row_of_pair(*pairs[0]) if len(pairs) else stacked([])
         places, (x, y) = np.arange(len(pairs), dtype=np.int32), pairs.T
         condition = f"x BETWEEN {x.min()} AND {x.max()} AND (x, y) IN (SELECT x, y FROM wanted)"
         links = self.sql.links(self.sql.tables.cells, condition, partial(_holds, np.unique(x)))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsmdb.count.pairs.notation import Pair, pair_words
+from vsmdb.count.pairs.notation import Pair
 from vsmdb.errors import SettingError
 from vsmdb.query.pairs.pair_reader import PairReader
 from vsmdb.query.ranking import DECIMALS, Match
@@ -22,15 +22,12 @@ class Correspondence(NamedTuple):
     score: float
 
 
-def ranked_choices(
-    reader: PairReader, stem: Any, choices: Sequence[Any], mode: str | None, unknown: str = "error"
-) -> list[Match]:
-    """The choices as they were given, best first; one with a skipped word scores 0."""
-    pairs = [Pair(*(word or "" for word in pair_words(choice))) for choice in choices]
-    scores = reader.similarities([(stem, pair) for pair in pairs], mode, unknown)
-    return sorted(
-        (Match(pair, score or 0.0) for pair, score in zip(pairs, scores, strict=True)), key=lambda m: (-m.score, m.key)
-    )
+def ranked_choices(reader: PairReader, stem: Any, choices: Sequence[Any], mode: str | None) -> list[Match]:
+    """The choices as they were given, best first."""
+    pairs = [Pair(*map(str, reader.keys.notation.pair_words(choice))) for choice in choices]
+    scores = reader.similarities([(stem, pair) for pair in pairs], mode, "error")
+    matches = (Match(pair, score or 0.0) for pair, score in zip(pairs, scores, strict=True))
+    return sorted(matches, key=lambda match: (-match.score, match.key))
 
 
 def best_mapping(
@@ -44,6 +41,8 @@ def best_mapping(
         )
     if not all(isinstance(term, str) for term in (*sources, *targets)):
         raise SettingError(f"terms must be strings; got {sources} and {targets}")
+    if len(set(sources)) < size or len(set(targets)) < size:
+        raise SettingError(f"the terms of a list must differ; got {sources} and {targets}")
     targets = sorted(targets)
     a, b = ([head_word(reader, term) for term in terms] for terms in (sources, targets))
     source_pairs, target_pairs = list(combinations(range(size), 2)), list(permutations(range(size), 2))
@@ -51,6 +50,9 @@ def best_mapping(
     scores = np.zeros((len(source_pairs), size, size))
     found = [score or 0.0 for score in reader.similarities(queries, mode, unknown)]
     scores[:, ~np.eye(size, dtype=bool)] = np.reshape(found, (len(source_pairs), -1))
+
+    if unknown == "error" and not scores.any():
+        raise SettingError("these terms cannot be mapped: the store has neither patterns nor word vectors for them")
 
     orders = np.fromiter(chain.from_iterable(permutations(range(size))), np.int8).reshape(-1, size)
     totals = sum(table[orders[:, i], orders[:, j]] for table, (i, j) in zip(scores, source_pairs, strict=True))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-# Offsets weigh 1, and each other part this much. A pair with itself then scores 1.
+# Offsets weigh 1, and each other part this much. A pair with itself then scores 1, if it has patterns.
 _SHARE = 0.15
 _WHOLE = 1 + 2 * _SHARE
 PATTERN_SHARE = _SHARE / _WHOLE

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vsmdb.count.pairs.notation import pair_words
 from vsmdb.count.pairs.views import PATTERN, generalised
 from vsmdb.count.pairs.weights import PairWeights
 from vsmdb.runtime.arrow import to_numpy
@@ -20,7 +19,10 @@ class Link(NamedTuple):
 
 
 def patterns_of(weights: PairWeights, pair: Any, k: int | None, *, wildcards: bool) -> list[Link]:
-    x, y = (None if word is None else weights.notation.word_id(word) for word in pair_words(pair, open_slot=True))
+    x, y = (
+        None if word is None else weights.notation.word_id(word)
+        for word in weights.notation.pair_words(pair, open_slots=1)
+    )
     links = weights.links_of(x, y)
     if wildcards:
         links = f"SELECT x, y, {PATTERN}, sum(n)::BIGINT AS n FROM ({generalised(f'({links})')}) GROUP BY ALL"

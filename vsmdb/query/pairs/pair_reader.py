@@ -138,7 +138,8 @@ class PairReader(OpenReader):
         ceilings = words_ceiling(examples, x, y, shapes)
         ceilings += PATTERN_SHARE * pattern_ceilings
         ceilings[~allowed] = -np.inf
-        return ranked(self.keys, *contenders(ceilings, exact, k), k)
+        ids, scores = contenders(ceilings, exact, k)
+        return ranked(self.keys, ids[scores != 0], scores[scores != 0], k)  # exactly 0 means no evidence
 
     def _pattern_cosines(self, probes: list[Probe]) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
         """For each offered pair, a ceiling on its mean cosine with the probes, and a way to the exact value."""
