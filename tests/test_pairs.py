@@ -86,6 +86,16 @@ def test_updates_are_exact_and_never_return_a_pair_that_is_gone(store, request, 
         db.compact()
 
 
+def test_the_offered_keys_follow_small_changes_to_a_large_segment(store):
+    texts = random_sentences(4, documents=400, words=60, length=80)
+    db = store(texts, ANALYZER, spaces(**LIMITS))
+    db.add(extra := "w50 w51. " * 40)
+    db.delete(["#1", "#2"])
+    oracle = PairOracle([*texts[2:], extra], **LIMITS)
+    assert db.info()["segments"] > 1
+    assert (sorted(db.pairs.keys()), sorted(db.pairs.T.keys())) == (oracle.pairs, oracle.patterns)
+
+
 def test_a_delete_that_only_removes_pairs(store):
     db = store(["dog bites man", "cat eats fish"], spaces=spaces())
     db.fit()

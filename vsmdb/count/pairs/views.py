@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from vsmdb.count.pairs.tables import PairTables
-from vsmdb.storage.relations import Relations
+from vsmdb.storage.relations import Relations, accumulated
 from vsmdb.storage.sql import statement
 from vsmdb.storage.tables import Table
 from vsmdb.weight.formula import Formula
@@ -106,12 +106,21 @@ class PairSql(SpaceSql):
         return f"SELECT 2 * sum(n)::DOUBLE AS n FROM {self.relations.stored(self.tables.contexts)}"
 
     def _frequent_pairs(self) -> str:
-        rows = self.relations.summed(self.tables.targets)
-        return statement(
-            "pairs/most_frequent", rows=rows, count="raw", least=str(self._min_count), most=str(self._max_pairs)
-        )
+        return self._most_frequent(self.tables.targets, "raw", self._min_count, self._max_pairs)
 
     def _frequent_patterns(self) -> str:
-        rows = self.relations.summed(self.tables.contexts)
-        frequent = statement("pairs/most_frequent", rows=rows, count="n", least="1", most=str(self._max_patterns // 2))
+        frequent = self._most_frequent(self.tables.contexts, "n", 1, self._max_patterns // 2)
         return f"SELECT {PATTERN}, n FROM ({frequent}), {_BOTH_WAYS}"
+
+    def _most_frequent(self, table: Table, count: str, least: int, most: int) -> str:
+        first, *others = self.relations.files_by_segment(table) or [()]
+        base, limits = self.relations.scan(table, first), {"count": count, "least": str(least), "most": str(most)}
+        if not others:
+            return statement("pairs/most_frequent", rows=base, **limits)
+        later, changed = self.relations.scan(table, sum(others, ())), accumulated(table, "changed_rows")
+        keys = ", ".join(table.keys)
+        candidates = statement(
+            "pairs/frequent_candidates", base=base, later=later, changed=changed, keys=keys, **limits
+        )
+        frequent = statement("pairs/most_frequent", rows="candidates", **limits)
+        return f"WITH candidates AS MATERIALIZED ({candidates}) {frequent}"

@@ -6,7 +6,6 @@ import numpy as np
 
 from vsmdb.count.pairs.views import PATTERN, generalised
 from vsmdb.count.pairs.weights import PairWeights
-from vsmdb.runtime.arrow import to_numpy
 
 
 class Link(NamedTuple):
@@ -41,7 +40,7 @@ def _most_frequent(weights: PairWeights, links: str, k: int | None) -> list[Link
     query = f"WITH found AS MATERIALIZED ({links}) SELECT n, x, y, {PATTERN} FROM found"
     if k is not None:
         query += f" WHERE n >= (SELECT min(n) FROM (SELECT n FROM found ORDER BY n DESC LIMIT {k}))"
-    n, x, y, *pattern = map(to_numpy, weights.version.engine.table(query).columns)
+    n, x, y, *pattern = np.array(weights.version.engine.rows(query), np.int64).reshape(-1, 7).T
     notation = weights.notation
     rows = zip((-n).tolist(), notation.pairs(x, y), notation.patterns(np.column_stack(pattern)), strict=True)
     return [Link(*pair, text, -count) for count, pair, text in sorted(rows)[:k]]
