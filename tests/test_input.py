@@ -212,7 +212,7 @@ def test_long_texts_are_read_through_a_file_unchanged(read, monkeypatch, ensure_
 def test_a_large_compressed_file_is_read_in_order(read, monkeypatch):
     monkeypatch.setattr(decoding, "_BLOCK_BYTES", 64)
     text = " ".join(map(str, range(3000)))
-    assert texts(read("a.txt.gz", gzip.compress(text.encode()))) == {"a.txt.gz": text}
+    assert texts(read("a.txt.gz", gzip.compress(text.encode(), mtime=0))) == {"a.txt.gz": text}
 
 
 @pytest.fixture
@@ -268,7 +268,7 @@ def test_a_changed_file_needs_the_users_word(read, tmp_path):
         ("a.txt", b"fine\r\ncaf\xe9 x", "a.txt, line 2: this is not utf-8 text.*--encoding"),
         ("a.txt", b"fine\rcaf\xe9 x", "a.txt, line 2: this is not utf-8 text"),
         ("a.txt", "no mark".encode("utf-16-le"), "a.txt, line 1: this is not utf-8 text"),
-        ("a.txt.gz", gzip.compress(b"cut short")[:-5], "cannot read .*a.txt.gz"),
+        ("a.txt.gz", gzip.compress(b"cut short", mtime=0)[:-5], "cannot read .*a.txt.gz"),
         ("a.txt.zst", COMPRESSORS[".zst"](b"cut short" * 9)[:-3], "cannot read .*a.txt.zst"),
         ("a.xlsx", b"PK", "a.xlsx is not a text file"),
         ("a.parquet", b"text", "cannot read a.parquet as Parquet"),
