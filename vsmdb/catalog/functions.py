@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
-from duckdb.sqltypes import VARCHAR
 
 from vsmdb.query.concordance import concordance
 from vsmdb.query.questions import Options, ask
@@ -20,7 +19,8 @@ from vsmdb.weight.space import Side
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_PARAMETERS = ["VARCHAR", "VARCHAR", "BOOLEAN", "VARCHAR[]", "BIGINT", "VARCHAR", "VARCHAR", "VARCHAR"]
+_PARAMETERS: list[Any] = ["VARCHAR", "VARCHAR", "BOOLEAN", "VARCHAR[]", "BIGINT", "VARCHAR", "VARCHAR", "VARCHAR"]
+_TEXTS: list[Any] = ["VARCHAR"] * 3
 _RESULTS = {
     "matches": (
         "STRUCT(key VARCHAR, score DOUBLE)[]",
@@ -48,7 +48,7 @@ def register_functions(connection: "DuckDBPyConnection", versions: Mapping[str, 
         version, _, space = address.partition(".")
         return json.dumps(_rows(versions[version], space, method, json.loads(arguments)))
 
-    connection.create_function("vsmdb_rows", rows, [VARCHAR, VARCHAR, VARCHAR], VARCHAR)
+    connection.create_function("vsmdb_rows", rows, _TEXTS, "VARCHAR")
 
 
 def _rows(readers: Readers, space: str, method: str, arguments: dict[str, Any]) -> list[dict[str, Any]]:

@@ -44,7 +44,7 @@ def templates_for(
     if pattern is not None or _is_pair(notation, query):
         if near is not None:
             raise SettingError("near goes with a word or a phrase, not with a pair or a pattern")
-        words = [None, None] if query is None else notation.pair_words(query, open_slots=1)
+        words = notation.pair_words((None, None) if query is None else query, open_slots=1 + (query is None))
         return _links(notation, notation.slots(words, CONTENT), pattern)
     phrase = _phrase(notation, query)
     if near is None:
