@@ -89,9 +89,9 @@ def test_analogies_give_accuracy_and_coverage(store, tmp_path):
     db.fit()
     right, wrong = (match.key for match in db.words.analogy("w4", "w2", "w3", 2))
     (tmp_path / "q.txt").write_text(
-        f": section\nw4 w2 w3 {right}\nw4 w2 w3 {wrong}\nw4 w2 w3 unheard\nw4 w2 w3 {right}\n"
+        f": section\nw4 w2 w3 {right}\nw4 w2 w3 {wrong}\nw4 w2 w3 unheard\nw4 w4's w3 w3's\nw4 w2 w3 {right}\n"
     )
-    assert db.words.evaluate(tmp_path / "q.txt")[1:5] == ("accuracy", 2 / 3, 3, 4)
+    assert db.words.evaluate(tmp_path / "q.txt")[1:5] == ("accuracy", 2 / 3, 3, 5)
 
 
 def test_a_gold_file_without_known_words_has_no_score(store, tmp_path):

@@ -58,7 +58,9 @@ def _accuracy(reader: Reader, items: list[list[str]], mode: str | None) -> tuple
         for key in {key for item in items for key in item}
         if (found := keys.find(key)) is not None and frequent[found]
     }
-    covered = [item for item in items if all(key in ids for key in item)]
+    # The analyzer can merge two of a question's words, such as city and city's, and then it cannot be asked.
+    known = (item for item in items if all(key in ids for key in item))
+    covered = [item for item in known if len({ids[key] for key in item}) == len({key.lower() for key in item})]
     right = 0
     with progress("Answering analogies", len(covered)) as advance:
         for group in slices(len(covered), 512):
