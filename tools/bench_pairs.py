@@ -5,7 +5,6 @@ Usage: python tools/bench_pairs.py SHARED_FOLDER WORK_FOLDER [--only JOB,...]
 The job `lookups` also uses WORK_FOLDER/tenfold.vsm, which bench_updates.py leaves, and adds `pairs` to it.
 """
 
-import argparse
 import random
 import re
 import shutil
@@ -14,7 +13,17 @@ from pathlib import Path
 
 import numpy as np
 from corpora import documents, linked_copy
-from measuring import VSMDB, mean_seconds, median_seconds, print_header, print_row, shown, timed, watch
+from measuring import (
+    VSMDB,
+    benchmark_arguments,
+    mean_seconds,
+    median_seconds,
+    print_header,
+    print_row,
+    shown,
+    timed,
+    watch,
+)
 
 import vsmdb
 from vsmdb.query.pairs import blend, pair_reader
@@ -124,14 +133,9 @@ class Measurements:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--only", default="build,update,quality,examples,neighbors,lookups,memory")
-    arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    measurements = Measurements(arguments.shared.resolve() / "data", arguments.work.resolve())
-    for job in arguments.only.split(","):
+    arguments = benchmark_arguments(__doc__, "build,update,quality,examples,neighbors,lookups,memory")
+    measurements = Measurements(arguments.shared / "data", arguments.work)
+    for job in arguments.only:
         getattr(measurements, job)()
 
 

@@ -3,7 +3,6 @@
 Usage: python tools/bench_updates.py SHARED_FOLDER WORK_FOLDER [--only JOB,...]
 """
 
-import argparse
 import random
 import shutil
 import statistics
@@ -14,7 +13,18 @@ from pathlib import Path
 
 import numpy as np
 from corpora import documents, linked_copy
-from measuring import VSMDB, Usage, mean_seconds, print_header, print_race, print_row, shown, timed, watch
+from measuring import (
+    VSMDB,
+    Usage,
+    benchmark_arguments,
+    mean_seconds,
+    print_header,
+    print_race,
+    print_row,
+    shown,
+    timed,
+    watch,
+)
 from tenfold import write_tenfold
 
 import vsmdb
@@ -161,16 +171,11 @@ class Measurements:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--only", default="updates,refit,folding,commits,memory,scaling,query_memory")
-    arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    measurements = Measurements(arguments.shared.resolve() / "data", arguments.work.resolve())
+    arguments = benchmark_arguments(__doc__, "updates,refit,folding,commits,memory,scaling,query_memory")
+    measurements = Measurements(arguments.shared / "data", arguments.work)
     if not (arguments.work / "wiki-a.vsm").exists():
         measurements.build("wiki-a.vsm", measurements.corpus, "2GB")
-    for job in arguments.only.split(","):
+    for job in arguments.only:
         getattr(measurements, job)()
 
 

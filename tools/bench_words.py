@@ -3,7 +3,6 @@
 Usage: python tools/bench_words.py SHARED_FOLDER WORK_FOLDER [--glove FOLDER_OF_BUILT_BINARIES] [--only JOB,...]
 """
 
-import argparse
 import json
 import random
 import shutil
@@ -17,7 +16,17 @@ import scipy.sparse
 import scipy.sparse.linalg
 from corpora import write_tokenised
 from gensim.models import KeyedVectors, Word2Vec
-from measuring import VSMDB, mean_seconds, median_seconds, print_header, print_race, print_row, run, timed
+from measuring import (
+    VSMDB,
+    benchmark_arguments,
+    mean_seconds,
+    median_seconds,
+    print_header,
+    print_race,
+    print_row,
+    run,
+    timed,
+)
 
 import vsmdb
 import vsmdb.write.fit
@@ -37,14 +46,10 @@ class Race:
 
     def build_seconds(self, store: Path, *options: object) -> float:
         """The median of three whole processes, after one that fills the kernel cache."""
-
-        def once(_: int) -> None:
-            run(*VSMDB, "build", store, self.corpus, "--spaces", "words", *options)
-
         seconds = []
-        for attempt in range(4):
+        for _ in range(4):
             shutil.rmtree(store, ignore_errors=True)
-            seconds.append(timed(lambda attempt=attempt: once(attempt)))
+            seconds.append(run(*VSMDB, "build", store, self.corpus, "--spaces", "words", *options))
         return float(np.median(seconds[1:]))
 
     @cached_property
@@ -199,16 +204,10 @@ class Race:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--glove", type=Path)
-    parser.add_argument("--only", default="build,count,svd,dense,process,sparse,view,quality")
-    arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    race = Race(arguments.shared.resolve(), arguments.work.resolve(), arguments.glove and arguments.glove.resolve())
+    arguments = benchmark_arguments(__doc__, "build,count,svd,dense,process,sparse,view,quality", "--glove")
+    race = Race(arguments.shared, arguments.work, arguments.glove)
     print_header("job", "vsmdb", "peer", "its time", "times faster")
-    for job in arguments.only.split(","):
+    for job in arguments.only:
         getattr(race, job)()
 
 

@@ -1,5 +1,6 @@
 """Timing, memory sampling and table printing for the benchmarks."""
 
+import argparse
 import os
 import statistics
 import subprocess
@@ -22,6 +23,21 @@ class Usage(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.private_mb:,.0f} MB (RSS {self.resident_mb:,.0f}, scratch disk {self.scratch_mb:,.0f})"
+
+
+def benchmark_arguments(description: str | None, jobs: str, *path_options: str) -> argparse.Namespace:
+    """The folders `shared` and `work`, which is made, and the list of jobs `only`. Paths are absolute."""
+
+    def absolute(text: str) -> Path:
+        return Path(text).resolve()
+
+    parser = argparse.ArgumentParser(description=description)
+    for name in ("shared", "work", *path_options):
+        parser.add_argument(name, type=absolute)
+    parser.add_argument("--only", default=jobs, type=lambda text: text.split(","))
+    arguments = parser.parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    return arguments
 
 
 def timed(work: Callable[[], Any]) -> float:
