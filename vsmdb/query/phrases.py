@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from vsmdb.errors import require_choice, require_flag, require_integer
+from vsmdb.query.questions import checked_k
 from vsmdb.runtime.arrow import from_strings, table_of
 from vsmdb.storage.relations import Relations
 from vsmdb.storage.sql import literal, statement, with_steps
@@ -26,8 +27,7 @@ def phrases_query(relations: Relations) -> str:
 
 
 def best_phrases(version: Version, k: int | None, measure: str, min_count: int, stop_words: bool) -> list[Phrase]:
-    if k is not None:
-        require_integer("k", k, 1)
+    k = checked_k(k)
     require_choice("measure", measure, MEASURES)
     require_integer("min_count", min_count, 1)
     require_flag("stop_words", stop_words)

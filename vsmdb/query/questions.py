@@ -19,17 +19,16 @@ class Options(NamedTuple):
 
 class Question(NamedTuple):
     keys: tuple[str, ...]  # the names of the keys that it takes
-    gives: str  # "matches", "score" or "vector"
     answer: Callable[[Reader, Sequence[Sequence[Any]], Options], list[Any]]
 
 
 QUESTIONS = {
-    "neighbors": Question(("key",), "matches", lambda r, keys, o: r.search(keys, NEAREST, o.k, o.mode, o.unknown)),
-    "analogy": Question(("a", "b", "c"), "matches", lambda r, keys, o: r.search(keys, ANALOGY, o.k, o.mode, o.unknown)),
-    "similarity": Question(("a", "b"), "score", lambda r, keys, o: r.similarities(keys, o.mode, o.unknown)),
-    "top_contexts": Question(("key",), "matches", lambda r, keys, o: r.top_contexts(keys, o.k, o.unknown)),
-    "explain": Question(("a", "b"), "matches", lambda r, keys, o: r.explanations(keys, o.k, o.mode, o.unknown)),
-    "vector": Question(("key",), "vector", lambda r, keys, o: r.vectors(keys, o.mode, o.unknown)),
+    "neighbors": Question(("key",), lambda r, keys, o: r.search(keys, NEAREST, o.k, o.mode, o.unknown)),
+    "analogy": Question(("a", "b", "c"), lambda r, keys, o: r.search(keys, ANALOGY, o.k, o.mode, o.unknown)),
+    "similarity": Question(("a", "b"), lambda r, keys, o: r.similarities(keys, o.mode, o.unknown)),
+    "top_contexts": Question(("key",), lambda r, keys, o: r.top_contexts(keys, o.k, o.unknown)),
+    "explain": Question(("a", "b"), lambda r, keys, o: r.explanations(keys, o.k, o.mode, o.unknown)),
+    "vector": Question(("key",), lambda r, keys, o: r.vectors(keys, o.mode, o.unknown)),
 }
 
 

@@ -64,7 +64,6 @@ def _rating_scores(reader: PairReader, relations: list[RatedRelation], mode: str
 
 def _mapping_score(reader: PairReader, problem: list[Terms], mode: str | None) -> float:
     sources, targets = map(list, zip(*problem, strict=True))
-    found = best_mapping(
-        reader, sources, targets, mode, "skip"
-    )  # which sorts the targets, so their order gives nothing away
+    # `best_mapping` sorts the targets, so their order gives nothing away.
+    found = best_mapping(reader, sources, targets, mode, "skip")
     return float(np.mean([each.target == right for each, right in zip(found, targets, strict=True)]))
